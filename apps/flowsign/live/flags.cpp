@@ -1,0 +1,7 @@
+#include "commands.h"
+
+namespace flowsign::tool {
+
+void add_live_commands(CLI::App& /*app*/, Action& /*action*/) {}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,40 @@
+#include <flowsign/base.h>
+
+#include <cstdio>
+
+#include "commands.h"
+#include "common/failure.h"
+
+namespace flowsign::tool {
+namespace {
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app("Signs UDP and multicast flows, so that every packet proves its sender.",
+               "flowsign");
+  app.set_version_flag("--version", std::string("flowsign ") + flowsign_version());
+  app.require_subcommand(1);
+  Action action;
+  add_key_commands(app, action);
+  add_live_commands(app, action);
+  add_capture_commands(app, action);
+  add_proof_commands(app, action);
+  add_plan_command(app, action);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kExitFailure;
+  }
+  return action();
+}
+
+}  // namespace
+}  // namespace flowsign::tool
+
+int main(int argc, char** argv) {
+  try {
+    return flowsign::tool::run_command_line(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "flowsign: %s\n", error.what());
+    return flowsign::tool::kExitFailure;
+  }
+}

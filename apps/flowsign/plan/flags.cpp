@@ -1,0 +1,7 @@
+#include "commands.h"
+
+namespace flowsign::tool {
+
+void add_plan_command(CLI::App& /*app*/, Action& /*action*/) {}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,14 @@
+fmt = dependency('fmt', include_type: 'system')
+json = dependency('nlohmann_json', include_type: 'system')
+cli11 = dependency('CLI11', include_type: 'system')
+pcap = dependency('libpcap', include_type: 'system')
+apps_include = include_directories('.')
+
+subdir('plan')
+subdir('flowsign')
+subdir('gstreamer')
+subdir('wireshark')
+if get_option('tests')
+  subdir('bench')
+  subdir('examples')
+endif

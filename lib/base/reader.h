@@ -1,0 +1,57 @@
+#pragma once
+
+#include "base/bytes.h"
+
+namespace flowsign::core {
+
+// Reads big-endian fields. Reading past the end yields zeros or an empty view and fails the
+// reader for good, so a parser checks once, at its end.
+class Reader {
+ public:
+  explicit Reader(ByteView input) : rest_(input) {}
+
+  ByteView bytes(size_t size) {
+    if (size > rest_.size()) {
+      ok_ = false;
+      rest_ = {};
+      return {};
+    }
+    const ByteView field = rest_.first(size);
+    rest_ = rest_.subspan(size);
+    return field;
+  }
+
+  template <size_t Size>
+  std::array<uint8_t, Size> array() {
+    std::array<uint8_t, Size> field{};
+    if (const ByteView source = bytes(Size); !source.empty()) {
+      std::memcpy(field.data(), source.data(), Size);
+    }
+    return field;
+  }
+
+  template <size_t Size>
+  uint64_t integer() {
+    static_assert(Size <= 8);
+    const auto field = array<Size>();
+    uint64_t value = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < Size; ++i) value = value << 8 | field[i];
+    return value;
+  }
+
+  uint8_t u8() { return static_cast<uint8_t>(integer<1>()); }
+  uint16_t u16() { return static_cast<uint16_t>(integer<2>()); }
+  uint32_t u32() { return static_cast<uint32_t>(integer<4>()); }
+  uint64_t u64() { return integer<8>(); }
+
+  size_t remaining() const { return rest_.size(); }
+  bool ok() const { return ok_; }
+  bool finished() const { return ok_ && rest_.empty(); }
+
+ private:
+  ByteView rest_;
+  bool ok_ = true;
+};
+
+}  // namespace flowsign::core

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <flowsign/keys.h>
+
+#include "sig/key.h"
+#include "sig/trust.h"
+
+struct flowsign_secret_key {
+  flowsign::core::SecretKeyRef key;
+};
+
+struct flowsign_public_key {
+  flowsign::core::PublicKeyRef key;
+};
+
+struct flowsign_trust {
+  flowsign::core::TrustList keys;
+};

@@ -1,0 +1,3 @@
+core_sources += files('base.cpp')
+subdir('keys')
+subdir('splice')

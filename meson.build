@@ -1,0 +1,29 @@
+project(
+  'flowsign', 'c', 'cpp',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'warning_level=2', 'optimization=2', 'debug=false'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-Wshadow', '-Wconversion', '-Wno-sign-conversion', '-Wno-missing-field-initializers',
+  '-DFLOWSIGN_VERSION_TEXT="@0@"'.format(meson.project_version()),
+  language: 'cpp',
+)
+
+sodium = dependency('libsodium', include_type: 'system')
+crypto = dependency('libcrypto', version: '>= 3.0', include_type: 'system')
+gmp = dependency('gmp', include_type: 'system')
+uv = dependency('libuv', include_type: 'system')
+threads = dependency('threads')
+root_include = include_directories('.')
+
+subdir('effs')
+subdir('lib')
+if get_option('tools')
+  subdir('apps')
+endif
+if get_option('tools') and get_option('tests')
+  subdir('tests')
+endif
