@@ -1,0 +1,34 @@
+#include "tree/history/history_log.h"
+
+#include <stdexcept>
+
+#include "base/writer.h"
+#include "tree/history/hashing.h"
+
+namespace flowsign::core {
+
+Digest link_leaf(const LogId& id, uint32_t number, uint64_t previous_size,
+                 const Digest& previous_root) {
+  Bytes entry;
+  Writer::appending(entry)
+      .short_text("flowsign link 1")
+      .bytes(id)
+      .u32(number)
+      .u64(previous_size)
+      .bytes(previous_root);
+  return history_leaf_hash(entry);
+}
+
+HistoryLog::HistoryLog(const LogId& id) : id_(id) {
+  tree_.append(link_leaf(id_, number_, 0, {}));
+}
+
+void HistoryLog::restart() {
+  if (number_ == UINT32_MAX) throw std::overflow_error("a log has run out of tree numbers");
+  const Digest link = link_leaf(id_, number_ + 1, tree_.size(), tree_.root());
+  ++number_;
+  tree_.clear();
+  tree_.append(link);
+}
+
+}  // namespace flowsign::core
