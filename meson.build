@@ -23,6 +23,12 @@ subdir('effs')
 subdir('lib')
 if get_option('tools')
   subdir('apps')
+  custom_target(
+    output: 'flowsign',
+    input: flowsign_tool,
+    command: ['ln', '-sf', '@INPUT@', '@OUTPUT@'],
+    build_by_default: true,
+  )
 endif
 if get_option('tools') and get_option('tests')
   subdir('tests')

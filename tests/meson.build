@@ -22,7 +22,7 @@ foreach name, suite : unit_tests
     include_directories: test_include,
     dependencies: [catch2] + suite['dependencies'],
     link_with: test_main,
-    override_options: ['unity=on', 'unity_size=64', 'optimization=1'],
+    override_options: ['unity=on', 'unity_size=64', 'optimization=0'],
   )
   test(name, program, timeout: 300, env: {'FLOWSIGN_VECTORS': meson.current_source_dir() / 'vectors'})
 endforeach

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Sets $root and $FLOWSIGN_BUILD, installs packages and builds.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+FLOWSIGN_BUILD=$(realpath -m "${FLOWSIGN_BUILD:-$root/build}")
+export FLOWSIGN_BUILD
+# Debian keeps nft and tc out of an ordinary user's path.
+export PATH=$PATH:/usr/sbin:/sbin
+
+# Debian's and Ubuntu's names.
+library_packages=(g++ meson ninja-build pkg-config libsodium-dev libssl-dev libgmp-dev libuv1-dev)
+tool_packages=(
+  "${library_packages[@]}" libcli11-dev libfmt-dev nlohmann-json3-dev libpcap-dev zlib1g-dev python3
+)
+demo_packages=("${tool_packages[@]}" ffmpeg iproute2)
+gstreamer_packages=(libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev)
+bench_packages=("${tool_packages[@]}" catch2 libsrtp2-dev iproute2)
+# shellcheck disable=SC2034 # read by the scripts that source this file
+test_packages=(
+  "${demo_packages[@]}" "${bench_packages[@]}" "${gstreamer_packages[@]}"
+  gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
+  clang mandoc nftables openssl python3-cryptography python3-pytest socat systemd tshark
+)
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 2
+}
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# need_packages NAME...: installs those that are missing.
+need_packages() {
+  # Elsewhere the names differ, and meson says which library it cannot find.
+  command -v apt-get >/dev/null || return 0
+  local package missing=() as_root=()
+  for package in $(printf '%s\n' "$@" | sort -u); do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  local advice="As root, run: apt-get update && apt-get install --no-install-recommends ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" true 2>/dev/null || fail "packages are missing, and sudo is not available. $advice"
+  # One unreachable source fails the update, yet the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
+    fail "could not install the missing packages. $advice"
+}
+
+# configure [MESON_OPTION...]: creates $FLOWSIGN_BUILD, or changes only these options in it.
+configure() {
+  local output
+  if [[ ! -f $FLOWSIGN_BUILD/build.ninja ]]; then
+    output=$(meson setup "$@" "$FLOWSIGN_BUILD" "$root" 2>&1) || fail "$output"
+  elif (($#)); then
+    output=$(meson configure "$@" "$FLOWSIGN_BUILD" 2>&1) || fail "$output"
+  fi
+}
+
+# build [TARGET...]: everything, if none is named. Progress goes to standard error.
+build() {
+  ninja -C "$FLOWSIGN_BUILD" -j "${FLOWSIGN_JOBS:-$(nproc)}" "$@" >&2
+}
+
+# Builds $FLOWSIGN_BUILD/flowsign alone, which needs only $tool_packages.
+build_tool() {
+  [[ -f $FLOWSIGN_BUILD/build.ninja ]] || configure -Dtests=false
+  build flowsign
+}
