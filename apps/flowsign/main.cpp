@@ -1,9 +1,8 @@
 #include <flowsign/base.h>
 
-#include <cstdio>
-
 #include "commands.h"
 #include "common/failure.h"
+#include "common/text.h"
 
 namespace flowsign::tool {
 namespace {
@@ -13,6 +12,7 @@ int run_command_line(int argc, char** argv) {
                "flowsign");
   app.set_version_flag("--version", std::string("flowsign ") + flowsign_version());
   app.require_subcommand(1);
+  app.get_formatter()->column_width(34);
   Action action;
   add_key_commands(app, action);
   add_live_commands(app, action);
@@ -21,8 +21,10 @@ int run_command_line(int argc, char** argv) {
   add_plan_command(app, action);
   try {
     app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kExitFailure;
+    throw Failure(std::string(error.what()) + " (see --help)");
   }
   return action();
 }
@@ -34,7 +36,7 @@ int main(int argc, char** argv) {
   try {
     return flowsign::tool::run_command_line(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "flowsign: %s\n", error.what());
+    flowsign::tool::say(error.what());
     return flowsign::tool::kExitFailure;
   }
 }

@@ -1,0 +1,89 @@
+#include "common/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "common/text.h"
+#include "common/times.h"
+
+namespace flowsign::tool {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path resolved(const std::string& path) {
+  std::error_code error;
+  const fs::path result = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? fs::path(path) : result;
+}
+
+}  // namespace
+
+Failure file_failure(std::string_view verb, std::string_view path) {
+  const std::string cause = std::generic_category().message(errno);
+  return Failure{fmt::format("cannot {} {}: {}", verb, quote(path), cause)};
+}
+
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code missing;
+  return fs::equivalent(a, b, missing) || resolved(a) == resolved(b);
+}
+
+size_t write_fully(int descriptor, std::string_view bytes) {
+  size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t written = ::write(descriptor, bytes.data() + done, bytes.size() - done);
+    if (written < 0 && errno != EINTR) break;
+    if (written > 0) done += written;
+  }
+  return done;
+}
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  struct stat old {};
+  const bool exists = stat(path_.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    const fs::path target = resolved(path_);
+    const mode_t mode = exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
+    target_ = target;
+    draft_ = target.parent_path() /
+             fmt::format(".flowsign-{}-{}.tmp", getpid(), read_clocks().monotonic_ns);
+    descriptor_ = open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    // NFS and FAT have no nameless files.
+    if (descriptor_ < 0 && errno == EOPNOTSUPP) {
+      descriptor_ = open(draft_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+      named_ = true;
+    }
+  }
+  if (descriptor_ < 0) throw file_failure("create", path_);
+}
+
+OutputFile::~OutputFile() {
+  close(descriptor_);
+  if (named_) unlink(draft_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (write_fully(descriptor_, bytes) != bytes.size()) throw file_failure("write", path_);
+}
+
+void OutputFile::commit() {
+  if (target_.empty()) return;
+  if (fsync(descriptor_) != 0) throw file_failure("write", path_);
+  // A link cannot replace a file and a rename cannot name a nameless one, so it takes both.
+  const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+  named_ =
+      named_ || linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (!named_ || rename(draft_.c_str(), target_.c_str()) != 0) throw file_failure("write", path_);
+  named_ = false;
+}
+
+}  // namespace flowsign::tool

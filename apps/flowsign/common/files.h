@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/failure.h"
+
+namespace flowsign::tool {
+
+// "cannot VERB 'PATH': " and the text of errno.
+Failure file_failure(std::string_view verb, std::string_view path);
+
+// True if both name one file, or would once it exists.
+bool same_file(const std::string& a, const std::string& b);
+
+// Returns how much was written: less than all only after an error, which errno then holds.
+size_t write_fully(int descriptor, std::string_view bytes);
+
+// A file that appears whole or not at all, even if the process is killed: it has no name until
+// `commit`. A device or a pipe, such as /dev/stdout, is written in place. Everything throws
+// Failure.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  // Stays open until this object ends: give fdopen a duplicate, and flush it before `commit`.
+  int descriptor() const { return descriptor_; }
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  std::string path_;
+  std::string target_;  // `path_` with links followed; empty when writing in place
+  std::string draft_;   // beside `target_`
+  bool named_ = false;  // whether `draft_` exists
+  int descriptor_ = -1;
+};
+
+}  // namespace flowsign::tool

@@ -1,0 +1,81 @@
+#include "common/stats.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <nlohmann/json.hpp>
+
+#include "common/files.h"
+#include "common/times.h"
+
+namespace flowsign::tool {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kStatsVersion = 1;
+
+void put_counters(Json& object, const Counters& counters) {
+  for (const auto& [name, value] : counters) object[name] = value;
+}
+
+void put_paths(Json& object, const char* key, const std::vector<PathStats>& paths) {
+  for (const PathStats& path : paths) {
+    Json entry;
+    entry["endpoint"] = path.endpoint;
+    put_counters(entry, path.counters);
+    object[key].push_back(std::move(entry));
+  }
+}
+
+std::string json_line(const Stats& stats) {
+  Json object;
+  object["version"] = kStatsVersion;
+  object["time"] = format_time(read_clocks().wall_ns);
+  if (!stats.stream.empty()) object["stream"] = stats.stream;
+  if (!stats.sender.empty()) object["sender"] = stats.sender;
+  put_counters(object, stats.totals);
+  if (!stats.rejected.empty()) put_counters(object["rejected"], stats.rejected);
+  put_paths(object, "inputs", stats.inputs);
+  put_paths(object, "outputs", stats.outputs);
+  return object.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+StatsFile::StatsFile(std::string path)
+    : path_(std::move(path)), due_ns_(read_clocks().monotonic_ns + kSecond) {
+  if (path_.empty()) return;
+  // Appending keeps working after a log rotator has truncated the file.
+  const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NONBLOCK | O_CLOEXEC;
+  descriptor_ = open(path_.c_str(), flags, DEFFILEMODE);
+  if (descriptor_ < 0) throw file_failure("create", path_);
+}
+
+StatsFile::~StatsFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+bool StatsFile::due() {
+  if (descriptor_ < 0) return false;
+  const int64_t now = read_clocks().monotonic_ns;
+  if (now < due_ns_) return false;
+  due_ns_ = now + kSecond;
+  return true;
+}
+
+void StatsFile::write(const Stats& stats) {
+  if (descriptor_ < 0) return;
+  const std::string line = json_line(stats);
+  const off_t old_size = lseek(descriptor_, 0, SEEK_END);
+  if (write_fully(descriptor_, line) == line.size()) return;
+  const int cause = errno;
+  // A pipe or a device cannot be cut back, and has no need to be.
+  [[maybe_unused]] const int cut = ftruncate(descriptor_, old_size);
+  errno = cause;
+  throw file_failure("write", path_);
+}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,68 @@
+// Running totals, and the file that --stats-json names.
+#pragma once
+
+#include <flowsign/flow.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace flowsign::tool {
+
+// Named numbers, in the order in which they were first added.
+class Counters {
+ public:
+  void add(std::string_view name, uint64_t amount);
+  // 0 for a name that was never added.
+  uint64_t operator[](std::string_view name) const;
+  uint64_t sum() const;
+  bool empty() const { return values_.empty(); }
+  auto begin() const { return values_.begin(); }
+  auto end() const { return values_.end(); }
+
+ private:
+  std::vector<std::pair<std::string, uint64_t>> values_;
+};
+
+struct PathStats {
+  std::string endpoint;
+  Counters counters;
+};
+
+// Whatever is empty is left out of the JSON.
+struct Stats {
+  std::string stream;
+  std::string sender;  // its state, as a receiver sees it
+  Counters totals;
+  Counters rejected;
+  std::vector<PathStats> inputs;
+  std::vector<PathStats> outputs;
+
+  // These add to what is there, so several flows can be summed.
+  void add(const flowsign_signer* signer);
+  void add(const flowsign_verifier* verifier);
+};
+
+// One JSON object a line. Everything throws Failure.
+class StatsFile {
+ public:
+  // An empty path writes nothing. A named pipe needs its reader first.
+  explicit StatsFile(std::string path);
+  StatsFile(const StatsFile&) = delete;
+  StatsFile& operator=(const StatsFile&) = delete;
+  ~StatsFile();
+
+  // True once a second, for a caller that has no timer.
+  bool due();
+  // Never waits for a pipe, and leaves no half line on a full disk.
+  void write(const Stats& stats);
+
+ private:
+  std::string path_;
+  int descriptor_ = -1;
+  int64_t due_ns_;
+};
+
+}  // namespace flowsign::tool

@@ -1,0 +1,185 @@
+"""Fixtures that run the built tool as a user would. Traffic stays on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("FLOWSIGN_BUILD", ROOT / "build")).resolve()
+TOOL = BUILD / "apps/flowsign/flowsign"
+# Only a failing test waits this long.
+PATIENCE = 30
+
+
+def wait_until(condition, what="the condition"):
+    """Returns the first true value of condition()."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.005)
+    return value
+
+
+def words(command):
+    return [word if isinstance(word, bytes) else str(word) for word in command]
+
+
+def run_tool(*arguments, expect=0, text=True, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    result = subprocess.run(
+        words([TOOL, *arguments]), text=text, timeout=4 * PATIENCE, check=False, **options
+    )
+    assert expect is None or result.returncode == expect, result.stderr
+    return result
+
+
+class Process(subprocess.Popen):
+    """A running program whose standard error goes to a file."""
+
+    def __init__(self, command, log_path, **options):
+        self.log_path = log_path
+        self.stats_path = log_path.with_suffix(".json")
+        with log_path.open("wb") as log:
+            defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": log}
+            super().__init__(words(command), **{**defaults, **options})
+
+    @property
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    @property
+    def stats(self):
+        """The last whole line of --stats-json, or {}."""
+        lines = self.stats_path.read_text().split("\n") if self.stats_path.exists() else []
+        return json.loads(lines[-2]) if len(lines) > 1 else {}
+
+    def wait_for(self, condition, what="the condition"):
+        def met():
+            ended = self.poll() is not None
+            value = condition()
+            assert value or not ended, f"it ended before {what}:\n{self.log}"
+            return value
+
+        return wait_until(met, what)
+
+    def wait_for_log(self, text, times=1):
+        self.wait_for(lambda: self.log.count(text) >= times, repr(text))
+
+    def wait_for_port(self, port):
+        """Waits until a UDP port is bound, for programs that do not say when they are ready."""
+
+        def bound():
+            tables = (Path(f"/proc/{self.pid}/net", name) for name in ("udp", "udp6"))
+            rows = (row for table in tables for row in table.read_text().splitlines())
+            return any(row.split()[1].endswith(f":{port:04X}") for row in rows)
+
+        self.wait_for(bound, f"port {port}")
+
+    def finish(self, expect=0):
+        """Waits for the end, and returns the last statistics."""
+        assert self.wait(PATIENCE) == expect, self.log
+        return self.stats
+
+    def stop(self, expect=0, how=signal.SIGTERM):
+        self.send_signal(how)
+        return self.finish(expect)
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def tool():
+    return TOOL
+
+
+@pytest.fixture(scope="session")
+def flowsign():
+    """flowsign("inspect", path, expect=0) runs the tool to its end and checks the exit code."""
+    return run_tool
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    """keys("alice", "--scheme", "rsa") has .key and .pub. Tests share them: copy before changing."""
+    made = {}
+
+    def get(name="sender", *flags):
+        if (name, flags) not in made:
+            stem = tmp_path_factory.mktemp("keys") / name
+            run_tool("keygen", stem, *flags)
+            made[name, flags] = SimpleNamespace(key=Path(f"{stem}.key"), pub=Path(f"{stem}.pub"))
+        return made[name, flags]
+
+    return get
+
+
+@pytest.fixture
+def udp():
+    """udp() is a socket on a free loopback port, closed after the test."""
+    sockets = []
+
+    def bind(port=0):
+        sockets.append(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
+        sockets[-1].setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)
+        sockets[-1].settimeout(PATIENCE)
+        sockets[-1].bind(("127.0.0.1", port))
+        return sockets[-1]
+
+    yield bind
+    for each in sockets:
+        each.close()
+
+
+@pytest.fixture
+def free_port(udp):
+    """free_port() is a loopback UDP port that this test has not had yet."""
+    given = set()
+
+    def take():
+        with udp() as probe:
+            port = probe.getsockname()[1]
+        if port in given:
+            return take()
+        given.add(port)
+        return port
+
+    return take
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """spawn("ffmpeg", ...) starts a Process, which is killed if it outlives the test."""
+    processes = []
+
+    def launch(*command, **options):
+        processes.append(Process(command, tmp_path / f"process{len(processes)}.log", **options))
+        return processes[-1]
+
+    yield launch
+    for process in processes:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def start(spawn, tmp_path_factory):
+    """start("recv", ...) runs send or recv with --stats-json, and returns once it is ready."""
+
+    def launch(command, *arguments, **options):
+        stats_path = tmp_path_factory.mktemp("stats") / f"{command}.json"
+        process = spawn(TOOL, command, "--stats-json", stats_path, *arguments, **options)
+        process.stats_path = stats_path
+        process.wait_for_log("flowsign: ready")
+        return process
+
+    return launch
