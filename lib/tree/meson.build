@@ -1,1 +1,2 @@
+core_sources += files('block_tree.cpp', 'verified_nodes.cpp')
 subdir('history')

@@ -1,1 +1,1 @@
-
+core_sources += files('packet.cpp', 'signed_bytes.cpp')
