@@ -1,0 +1,48 @@
+// A UDP datagram as a capture holds it.
+#pragma once
+
+#include <sys/socket.h>
+
+#include <compare>
+#include <string>
+
+#include "base/bytes.h"
+#include "base/limits/capture.h"
+
+namespace flowsign::tool {
+
+struct UdpAddress {
+  std::array<uint8_t, 16> ip{};  // IPv4 takes the first four bytes
+  uint16_t port = 0;
+  bool ipv6 = false;
+
+  // `address` is a sockaddr_in or a sockaddr_in6.
+  static UdpAddress from(const sockaddr* address);
+
+  core::ByteView ip_bytes() const { return core::ByteView(ip).first(ipv6 ? 16 : 4); }
+  bool multicast() const { return ipv6 ? ip[0] == 0xff : ip[0] >> 4 == 0xe; }
+  // "239.1.2.3:5000" or "[ff3e::1]:5000".
+  std::string text() const;
+
+  auto operator<=>(const UdpAddress&) const = default;
+};
+
+// All of a frame but the payload: enough to write it again around another one.
+struct Envelope {
+  core::Nanos time_ns = 0;  // since 1970
+  UdpAddress source;
+  UdpAddress destination;  // its family decides the frame's
+  uint8_t traffic_class = 0;
+  uint8_t hop_limit = 64;
+  bool checksummed = true;  // IPv4 senders may leave the UDP checksum zero
+  uint8_t link_size = 0;
+  std::array<uint8_t, core::kMaxLinkHeader> link{};
+};
+
+struct CapturedDatagram {
+  Envelope envelope;
+  core::ByteView payload;
+  uint64_t frame = 0;  // from 1, as Wireshark counts; the last frame of a fragmented datagram
+};
+
+}  // namespace flowsign::tool

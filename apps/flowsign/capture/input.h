@@ -1,0 +1,44 @@
+// The bytes of a file or of standard input, gzipped or not, as a stdio stream for libpcap.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+struct gzFile_s;
+
+namespace flowsign::tool {
+
+class CaptureInput {
+ public:
+  // "-" is standard input. Progress is drawn only if standard error is a terminal.
+  CaptureInput(const std::string& path, bool progress);
+  ~CaptureInput();
+  CaptureInput(const CaptureInput&) = delete;
+  CaptureInput& operator=(const CaptureInput&) = delete;
+
+  // Call once. The caller closes the stream, before this object goes.
+  std::FILE* open_stream();
+
+  // The path, safe to print.
+  const std::string& name() const { return name_; }
+  // The gzip stream stopped before its end.
+  bool cut() const;
+  // Why reading failed; empty if it did not.
+  std::string error() const;
+  void erase_progress();
+
+ private:
+  ssize_t read(char* data, size_t size);
+  void draw_progress();
+
+  std::string name_;
+  gzFile_s* file_ = nullptr;
+  std::vector<char> buffer_;
+  int64_t size_ = 0;  // 0 for a pipe
+  bool progress_;
+  int64_t drawn_step_ = 0;
+};
+
+}  // namespace flowsign::tool
