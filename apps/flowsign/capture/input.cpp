@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "common/failure.h"
+#include "common/text.h"
 
 namespace flowsign::tool {
 namespace {
@@ -24,7 +25,7 @@ constexpr int64_t kProgressWidth = 40;
 }  // namespace
 
 CaptureInput::CaptureInput(const std::string& path, bool progress)
-    : name_(path == "-" ? "standard input" : path),
+    : name_(path == "-" ? "standard input" : quote(path)),
       buffer_(kReadSize),
       progress_(progress && isatty(STDERR_FILENO) != 0) {
   const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
