@@ -21,7 +21,7 @@ root_include = include_directories('.')
 
 subdir('effs')
 subdir('lib')
-if get_option('tools')
+if get_option('tools') and not meson.is_subproject()
   subdir('apps')
   custom_target(
     output: 'flowsign',
@@ -29,7 +29,7 @@ if get_option('tools')
     command: ['ln', '-sf', '@INPUT@', '@OUTPUT@'],
     build_by_default: true,
   )
-endif
-if get_option('tools') and get_option('tests')
-  subdir('tests')
+  if get_option('tests')
+    subdir('tests')
+  endif
 endif

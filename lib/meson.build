@@ -8,6 +8,7 @@ foreach folder : ['base', 'hash', 'tree', 'sig', 'wire', 'splice', 'flow', 'capi
   subdir(folder)
 endforeach
 
+# The tool and the tests link these two archives, and so can reach behind the C API.
 core_internal = static_library(
   'flowsign-internal', core_sources,
   include_directories: lib_include,
@@ -24,8 +25,55 @@ core_dep = declare_dependency(
 
 net_internal = static_library(
   'flowsign-net-internal', net_sources,
-  dependencies: [core_dep, uv],
+  dependencies: [core_dep.partial_dependency(compile_args: true, includes: true), uv],
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
 )
 net_dep = declare_dependency(link_with: net_internal, dependencies: [core_dep, uv])
+
+# What is installed: the same objects again, of which only the C API is visible.
+exports = meson.current_source_dir() / 'exports.map'
+shared_options = {
+  'version': meson.project_version(),
+  'soversion': '0',
+  'link_args': '-Wl,--version-script=' + exports,
+  'link_depends': exports,
+  'link_language': 'cpp',
+  'install': true,
+}
+core_shared = shared_library('flowsign', link_whole: core_internal, kwargs: shared_options)
+core_static = static_library('flowsign', link_whole: core_internal, install: true)
+net_shared = shared_library(
+  'flowsign-net',
+  link_whole: net_internal,
+  link_with: core_shared,
+  kwargs: shared_options,
+)
+net_static = static_library('flowsign-net', link_whole: net_internal, install: true)
+install_subdir('include/flowsign', install_dir: get_option('includedir'))
+
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(
+  core_shared,
+  description: 'Signs and verifies flows of datagrams',
+  requires_private: ['libsodium', 'libcrypto', 'gmp'],
+  libraries_private: ['-lstdc++', '-lm'],
+)
+pkgconfig.generate(
+  net_shared,
+  description: 'A flowsign sender and receiver on a libuv loop',
+  requires: [core_shared, 'libuv'],
+)
+
+# A parent project finds these under the names that pkg-config knows.
+link_statically = get_option('default_library') == 'static'
+flowsign_dep = declare_dependency(
+  link_with: link_statically ? core_static : core_shared,
+  include_directories: 'include',
+)
+flowsign_net_dep = declare_dependency(
+  link_with: link_statically ? net_static : net_shared,
+  dependencies: [flowsign_dep, uv],
+)
+meson.override_dependency('flowsign', flowsign_dep)
+meson.override_dependency('flowsign-net', flowsign_net_dep)

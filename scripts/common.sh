@@ -73,3 +73,23 @@ build_tool() {
   [[ -f $FLOWSIGN_BUILD/build.ninja ]] || configure -Dtests=false
   build flowsign
 }
+
+# use_build NAME: works in build-NAME from here on, for a build that needs other flags.
+use_build() {
+  FLOWSIGN_BUILD=$root/build-$1
+}
+
+# configure_sanitized SANITIZERS [MESON_OPTION...]: clang, with each target as one translation
+# unit, which is several times quicker to build. Every finding is fatal.
+configure_sanitized() {
+  local sanitizers=$1 cache version
+  shift
+  need_packages clang
+  version=$(clang -dumpversion)
+  need_packages "libclang-rt-${version%%.*}-dev" "llvm-${version%%.*}"
+  export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
+  cache=$(command -v ccache || true)
+  CC="$cache clang" CXX="$cache clang++" configure -Db_sanitize="$sanitizers" -Db_lundef=false \
+    -Doptimization=1 -Dunity=on -Dunity_size=1000 \
+    -Dcpp_args="-gline-tables-only -D_GLIBCXX_ASSERTIONS ${extra_flags:-}" "$@"
+}

@@ -1,1 +1,31 @@
+# Each target replays its corpus as an ordinary test. scripts/fuzz links them with libFuzzer.
+fuzz_targets = {
+  'flow': core_dep,
+  'keys': core_dep,
+  'queue': core_dep,
+  'proof': core_dep,
+  'endpoint': net_dep,
+  'capture': tool_dep,
+}
 
+if get_option('libfuzzer')
+  fuzz_driver = declare_dependency(link_args: '-fsanitize=fuzzer')
+else
+  fuzz_driver = declare_dependency(link_with: static_library('fuzz-replay', 'replay.cpp'))
+endif
+
+foreach name, code : fuzz_targets
+  if not import('fs').exists(name + '.cpp')
+    continue
+  endif
+  program = executable(
+    'fuzz-' + name, name + '.cpp',
+    include_directories: test_include,
+    dependencies: [code, fuzz_driver],
+    override_options: get_option('libfuzzer') ? [] : ['optimization=0'],
+  )
+  if not get_option('libfuzzer')
+    corpus = meson.current_source_dir() / 'corpus' / name
+    test('corpus-' + name, program, args: corpus, timeout: 300)
+  endif
+endforeach
