@@ -1,1 +1,16 @@
-effs_dep = declare_dependency(include_directories: root_include, dependencies: [gmp, sodium])
+effs_sources = files(
+  'field.cpp', 'parameters.cpp', 'primes.cpp', 'public_key.cpp', 'secret_key.cpp', 'sign.cpp',
+  'tables.cpp',
+)
+effs_library = static_library(
+  'effs', effs_sources,
+  include_directories: root_include,
+  dependencies: [gmp, sodium],
+  gnu_symbol_visibility: 'inlineshidden',
+  pic: true,
+)
+effs_dep = declare_dependency(
+  link_with: effs_library,
+  include_directories: root_include,
+  dependencies: [gmp, sodium],
+)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "effs/limbs.h"
+
+namespace effs {
+
+// Arithmetic modulo a secret odd number p. No branch or address depends on p or on an operand.
+// Operands are limbs() long and below p, and an output may be one of the inputs. R is the
+// Montgomery radix, 2 to the width of the limbs.
+class Field {
+ public:
+  Field() = default;
+  explicit Field(ByteView modulus);
+
+  size_t limbs() const { return limbs_; }
+  const Limb* modulus() const { return modulus_.data(); }
+
+  // out = wide / R. `wide` has 2 limbs() limbs, is below pR, and is destroyed.
+  void reduce(Limb* out, Limb* wide) const;
+  // out = a·b / R
+  void multiply(Limb* out, const Limb* a, const Limb* b) const;
+  // out = a·R
+  void to_montgomery(Limb* out, const Limb* a) const;
+  // out = a / R
+  void from_montgomery(Limb* out, const Limb* a) const;
+  void subtract(Limb* out, const Limb* a, const Limb* b) const;
+  // The base is not zero, and may be p or more.
+  Half power(const Half& base, const Half& exponent) const;
+
+  void mark_as_secret() const;
+
+ private:
+  size_t limbs_ = 0;
+  Half modulus_{};
+  Half r_squared_{};
+  Limb negated_inverse_ = 0;  // -1/p modulo one limb
+};
+
+// out = a·b over the integers, in 2·limbs limbs, without branching on either.
+void multiply_wide(Limb* out, const Limb* a, const Limb* b, size_t limbs);
+
+}  // namespace effs

@@ -1,0 +1,64 @@
+#include "effs/tables.h"
+
+namespace effs {
+namespace {
+
+constexpr size_t kLimbsPerCacheLine = 64 / sizeof(Limb);
+
+constexpr size_t subsets_of(size_t members) {
+  return (size_t{1} << members) - 1;
+}
+
+// For a square v and p = 3 mod 4, s = v^((p-3)/4) has s² = v^((p-1)/2) / v = 1/v.
+Half inverse_root(const Field& field, Limb v) {
+  Half exponent{};
+  mpn_rshift(exponent.data(), field.modulus(), field.limbs(), 2);
+  return field.power({v}, exponent);
+}
+
+}  // namespace
+
+Tables::Tables(const Field& field, std::span<const uint16_t> v, unsigned w)
+    : field_(field),
+      k_(static_cast<unsigned>(v.size())),
+      w_(w),
+      products_(make_secret<Limb>(products() * field.limbs())) {
+  for (unsigned j = 0; j < k_; ++j) {
+    const unsigned group = j / w_;
+    const unsigned member = 1U << (j % w_);
+    Limb* const secret = product(group, member);
+    field.to_montgomery(secret, inverse_root(field, v[j]).data());
+    for (unsigned earlier = 1; earlier < member; ++earlier) {
+      field.multiply(product(group, member | earlier), secret, product(group, earlier));
+    }
+  }
+}
+
+size_t Tables::products_for(size_t k, unsigned w) {
+  return k / w * subsets_of(w) + subsets_of(k % w);
+}
+
+Limb* Tables::product(unsigned group, unsigned subset) const {
+  return products_.get() + (group * subsets_of(w_) + subset - 1) * field_.limbs();
+}
+
+template <typename Visit>
+void Tables::for_each_picked(ByteView challenge, unsigned level, Visit visit) const {
+  for (unsigned first = 0, group = 0; first < k_; first += w_, ++group) {
+    const unsigned subset = bits_at(challenge, (level - 1) * k_ + first, std::min(w_, k_ - first));
+    if (subset != 0) visit(product(group, subset));
+  }
+}
+
+void Tables::prefetch(ByteView challenge, unsigned level) const {
+  for_each_picked(challenge, level, [&](const Limb* picked) {
+    for (size_t i = 0; i < field_.limbs(); i += kLimbsPerCacheLine) __builtin_prefetch(picked + i);
+  });
+}
+
+void Tables::apply(Limb* value, ByteView challenge, unsigned level) const {
+  for_each_picked(challenge, level,
+                  [&](const Limb* picked) { field_.multiply(value, value, picked); });
+}
+
+}  // namespace effs
