@@ -11,6 +11,7 @@
 //   store(state, digest)
 #pragma once
 
+#include <algorithm>
 #include <bit>
 
 #include "hash/padded_message.h"
@@ -23,14 +24,7 @@ template <typename Cpu>
 class HashLanes {
  public:
   static void hash_many(std::span<const HashInput> inputs, Digest* digests) {
-    std::array<PaddedMessage, kBatch> messages;
-    while (!inputs.empty()) {
-      const size_t count = std::min(inputs.size(), kBatch);
-      for (size_t i = 0; i < count; ++i) messages[i].assign(inputs[i]);
-      Schedule({messages.data(), count}, digests).template run<Cpu::kLanes>();
-      inputs = inputs.subspan(count);
-      digests += count;
-    }
+    Schedule(inputs, digests).template run<Cpu::kLanes>();
   }
 
   template <size_t N = Cpu::kLanes>
@@ -47,9 +41,6 @@ class HashLanes {
  private:
   using State = typename Cpu::State;
   using Words = typename Cpu::Words;
-
-  // Messages are padded a batch ahead, because a load that spans several fresh stores stalls.
-  static constexpr size_t kBatch = 8 * Cpu::kLanes;
 
   // Unrolled, so that arrays indexed by lane live in registers.
   template <size_t N, typename Step>
@@ -69,10 +60,12 @@ class HashLanes {
 #pragma GCC unroll 4
       for (size_t lane = 0; lane < N; ++lane) {
         auto& w = schedule[lane];
-        w[step % 4] = step < 4 ? Cpu::load(blocks[lane] + 16 * step)
-                               : Cpu::extend(w[step % 4], w[(step + 1) % 4], w[(step + 2) % 4],
-                                             w[(step + 3) % 4]);
-        Cpu::rounds(states[lane], w[step % 4], &kSha256Rounds[4 * step]);
+        if (step == 0) each<4>([&](size_t i) { w[i] = Cpu::load(blocks[lane] + 16 * i); });
+        Words& words = w[step % 4];
+        Cpu::rounds(states[lane], words, &kSha256Rounds[4 * step]);
+        // Words are made four steps before their rounds, which then never wait for them.
+        if (step < 12)
+          words = Cpu::extend(words, w[(step + 1) % 4], w[(step + 2) % 4], w[(step + 3) % 4]);
       }
     }
     each<N>([&](size_t lane) { states[lane] = Cpu::add(states[lane], before[lane]); });
@@ -81,32 +74,35 @@ class HashLanes {
   // A lane that finishes takes the next message, so unequal lengths keep every lane busy.
   class Schedule {
    public:
-    Schedule(std::span<const PaddedMessage> messages, Digest* digests)
-        : waiting_(messages), next_digest_(digests) {}
+    Schedule(std::span<const HashInput> inputs, Digest* digests)
+        : waiting_(inputs), next_digest_(digests) {
+      each<Cpu::kLanes>([&](size_t i) { lanes_[i] = &storage_[i]; });
+    }
 
     // Runs N lanes for as long as they can be filled, then one fewer.
     template <size_t N>
     void run() {
       while (busy_ + waiting_.size() >= N) {
-        while (busy_ < N) start_next();
+        while (busy_ < N) start(*lanes_[busy_++]);
         advance<N>();
-        retire_finished();
+        retire_finished<N>();
       }
       if constexpr (N > 1) run<N - 1>();
     }
 
    private:
     struct Lane {
+      PaddedMessage message;
       State state;
-      const PaddedMessage* message;
-      size_t done;
+      size_t blocks_left;
       Digest* digest;
-
-      [[nodiscard]] size_t left() const { return message->blocks() - done; }
     };
 
-    void start_next() {
-      lanes_[busy_++] = {Cpu::initial(), waiting_.data(), 0, next_digest_++};
+    [[gnu::always_inline]] void start(Lane& lane) {
+      lane.message.start(waiting_.front());
+      lane.state = Cpu::initial();
+      lane.blocks_left = PaddedMessage::blocks_in(waiting_.front());
+      lane.digest = next_digest_++;
       waiting_ = waiting_.subspan(1);
     }
 
@@ -116,27 +112,31 @@ class HashLanes {
       size_t count = SIZE_MAX;
       std::array<State, N> states;
       each<N>([&](size_t i) {
-        count = std::min(count, lanes_[i].left());
-        states[i] = lanes_[i].state;
+        count = std::min(count, lanes_[i]->blocks_left);
+        states[i] = lanes_[i]->state;
       });
+      each<N>([&](size_t i) { lanes_[i]->blocks_left -= count; });
       for (; count > 0; --count) {
-        compress<N>(states, [&](size_t i) { return lanes_[i].message->block(lanes_[i].done++); });
+        compress<N>(states, [&](size_t i) { return lanes_[i]->message.next_block(); });
       }
-      each<N>([&](size_t i) { lanes_[i].state = states[i]; });
+      each<N>([&](size_t i) { lanes_[i]->state = states[i]; });
     }
 
+    template <size_t N>
     void retire_finished() {
-      for (size_t i = busy_; i-- > 0;) {
-        if (lanes_[i].left() > 0) continue;
-        Cpu::store(lanes_[i].state, *lanes_[i].digest);
-        if (i != --busy_) lanes_[i] = lanes_[busy_];
-      }
+      each<N>([&](size_t from_last) {
+        Lane*& lane = lanes_[N - 1 - from_last];
+        if (lane->blocks_left > 0) return;
+        Cpu::store(lane->state, *lane->digest);
+        std::swap(lane, lanes_[--busy_]);
+      });
     }
 
-    std::span<const PaddedMessage> waiting_;
-    Digest* next_digest_;
-    std::array<Lane, Cpu::kLanes> lanes_;
+    std::array<Lane, Cpu::kLanes> storage_;
+    std::array<Lane*, Cpu::kLanes> lanes_;  // the busy ones first
     size_t busy_ = 0;
+    std::span<const HashInput> waiting_;
+    Digest* next_digest_;
   };
 };
 

@@ -1,46 +1,50 @@
 #pragma once
 
-#include <algorithm>
-
 #include "hash/constants.h"
 #include "hash/sha256.h"
 
 namespace flowsign::core {
 
-// head ‖ body ‖ padding as a row of blocks. Whole blocks are read where they lie; only the one
-// that straddles head and body, and the padded end, are copied.
+// Reads head ‖ body ‖ padding block by block. Whole blocks are read where they lie; only the one
+// that straddles head and body, and the padded end, are copied. It points into itself.
 //
 //   | head ... | seam | body ... | tail | tail |
 class PaddedMessage {
  public:
-  void assign(const HashInput& input) {
+  [[gnu::always_inline]] void start(const HashInput& input) {
     const size_t size = input.head.size() + input.body.size();
-    head_ = input.head.data();
-    head_end_ = input.head.size() / kBlock;
-    body_end_ = size / kBlock;
-    end_ = (size + kLengthSize) / kBlock + 1;
+    const size_t tail_size = size % kBlock;
+    const ByteView head_rest = input.head.last(input.head.size() % kBlock);
+    const size_t body_in_seam = kBlock - head_rest.size();
 
-    const ByteView head_rest = input.head.subspan(head_end_ * kBlock);
-    tail_ = {};
-    if (body_end_ == head_end_) {
+    // Runs are stacked, last first.
+    run_ = runs_.data();
+    *run_ = {tail_.data(), nullptr};
+    std::memset(tail_.data(), 0, kBlock);
+    std::memset(&tail_[kBlock], 0, kBlock);
+    if (input.body.size() < body_in_seam) {
       copy_short(head_rest, tail_.data());
       copy_short(input.body, tail_.data() + head_rest.size());
     } else {
-      const size_t body_in_seam = kBlock - head_rest.size();
       copy_short(head_rest, seam_.data());
       copy_short(input.body.first(body_in_seam), seam_.data() + head_rest.size());
-      body_ = input.body.data() + body_in_seam;
-      copy_short(input.body.last(size % kBlock), tail_.data());
+      copy_short(input.body.last(tail_size), tail_.data());
+      push(input.body.subspan(body_in_seam, input.body.size() - body_in_seam - tail_size));
+      push(seam_);
     }
+    push(input.head.first(input.head.size() - head_rest.size()));
     pad(size);
   }
 
-  [[nodiscard]] size_t blocks() const { return end_; }
+  static size_t blocks_in(const HashInput& input) {
+    return (input.head.size() + input.body.size() + kLengthSize) / kBlock + 1;
+  }
 
-  [[nodiscard]] const uint8_t* block(size_t index) const {
-    if (index >= body_end_) return tail_.data() + (index - body_end_) * kBlock;
-    if (index > head_end_) return body_ + (index - head_end_ - 1) * kBlock;
-    return index == head_end_ ? seam_.data() : head_ + index * kBlock;
+  const uint8_t* next_block() {
+    const uint8_t* block = run_->next;
+    run_->next += kBlock;
+    if (run_->next == run_->end) --run_;
+    return block;
   }
 
  private:
@@ -58,20 +62,27 @@ class PaddedMessage {
     }
   }
 
-  void pad(size_t size) {
-    tail_[size % kBlock] = 0x80;
-    const uint64_t bits = __builtin_bswap64(uint64_t{size} * 8);
-    std::memcpy(&tail_[(end_ - body_end_) * kBlock - kLengthSize], &bits, kLengthSize);
+  struct Run {
+    const uint8_t* next;
+    const uint8_t* end;
+  };
+
+  void push(ByteView blocks) {
+    if (!blocks.empty()) *++run_ = {blocks.data(), blocks.data() + blocks.size()};
   }
 
-  alignas(16) std::array<uint8_t, kBlock> seam_;
-  alignas(16) std::array<uint8_t, 2 * kBlock> tail_;
-  const uint8_t* head_;
-  const uint8_t* body_;  // the first block after the seam
-  // Block indices.
-  size_t head_end_;
-  size_t body_end_;
-  size_t end_;
+  void pad(size_t size) {
+    const size_t used = size % kBlock;
+    const size_t end = used + kLengthSize < kBlock ? kBlock : 2 * kBlock;
+    const uint64_t bits = __builtin_bswap64(uint64_t{size} * 8);
+    tail_[used] = 0x80;
+    std::memcpy(&tail_[end - kLengthSize], &bits, kLengthSize);
+  }
+
+  alignas(kBlock) std::array<uint8_t, kBlock> seam_;
+  std::array<uint8_t, 2 * kBlock> tail_;
+  std::array<Run, 4> runs_;
+  Run* run_;
 };
 
 }  // namespace flowsign::core

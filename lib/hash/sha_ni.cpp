@@ -8,6 +8,7 @@ namespace flowsign::core {
 namespace {
 
 struct ShaNi {
+  // Two nearly fill the unit. More spill registers, and lose when the core's other thread is busy.
   static constexpr size_t kLanes = 2;
 
   using Words = __m128i;
