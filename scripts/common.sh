@@ -15,7 +15,7 @@ tool_packages=(
 )
 demo_packages=("${tool_packages[@]}" ffmpeg iproute2)
 gstreamer_packages=(libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev)
-bench_packages=("${tool_packages[@]}" catch2 libsrtp2-dev iproute2)
+bench_packages=("${tool_packages[@]}" catch2 libsrtp2-dev iproute2 ethtool socat)
 # shellcheck disable=SC2034 # read by the scripts that source this file
 test_packages=(
   "${demo_packages[@]}" "${bench_packages[@]}" "${gstreamer_packages[@]}"

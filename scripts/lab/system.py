@@ -1,0 +1,42 @@
+"""Finding the build, waiting for conditions and ending processes."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("FLOWSIGN_BUILD", ROOT / "build")).resolve()
+FLOWSIGN = BUILD / "apps/flowsign/flowsign"
+
+# Reached only when something is broken, so it can be long enough for a loaded machine.
+PATIENCE_S = 20.0
+
+
+class LabError(Exception):
+    """The experiment could not be run, which says nothing about flowsign's verdicts."""
+
+
+def holds_soon(condition: Callable[[], object], timeout: float = PATIENCE_S) -> bool:
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.005)
+    return True
+
+
+def wait_until(condition: Callable[[], object], what: str) -> None:
+    if not holds_soon(condition):
+        raise LabError(f"gave up waiting for {what}")
+
+
+def stop(process: subprocess.Popen[bytes]) -> int:
+    """Asks the process to end, and insists if it does not. Returns its exit code."""
+    process.terminate()
+    try:
+        return process.wait(PATIENCE_S)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return process.wait()
