@@ -2,7 +2,7 @@
 flag_sources = files('main.cpp')
 tool_sources = []
 tool_dependencies = [net_dep, fmt, json, pcap]
-foreach folder : ['common', 'keys', 'live', 'capture', 'proof', 'plan']
+foreach folder : ['common', 'keys', 'live', 'capture', 'proof', 'plan', 'manual']
   subdir(folder)
 endforeach
 

@@ -1,0 +1,1 @@
+flag_sources += files('flags.cpp')
