@@ -93,3 +93,9 @@ configure_sanitized() {
     -Doptimization=1 -Dunity=on -Dunity_size=1000 \
     -Dcpp_args="-gline-tables-only -D_GLIBCXX_ASSERTIONS ${extra_flags:-}" "$@"
 }
+
+# run_lab MODULE [ARGUMENT...]: hands over to scripts/lab/MODULE.py, on the Python that has the
+# distribution's packages.
+run_lab() {
+  PYTHONPATH=$root/scripts exec /usr/bin/python3 -B -m "lab.$1" "${@:2}"
+}

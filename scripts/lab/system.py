@@ -1,10 +1,13 @@
 """Finding the build, waiting for conditions and ending processes."""
 
 import os
+import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FLOWSIGN_BUILD", ROOT / "build")).resolve()
@@ -40,3 +43,16 @@ def stop(process: subprocess.Popen[bytes]) -> int:
     except subprocess.TimeoutExpired:
         process.kill()
         return process.wait()
+
+
+def run_main(main: Callable[[], int]) -> NoReturn:
+    """Exits as flowsign does: 2, with one line of explanation, when the work could not be done."""
+    # Unwinding ends the processes and removes the files of the experiment.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(main())
+    except (LabError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
