@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "base/bytes.h"
+#include "base/result.h"
+#include "base/secret.h"
 #include "base/time.h"
 
 namespace flowsign::core {
@@ -37,6 +39,13 @@ class PublicKey {
   virtual bool raise(ByteView message, ByteView signature, unsigned /*from*/, unsigned to) const {
     return verify(message, signature, to).has_value();
   }
+
+  // All of the key's periods together.
+  virtual KeyPeriod lifetime() const { return {}; }
+  // What a key file holds, and a few words for people. Empty for a key that is never stored.
+  virtual std::string_view scheme() const { return {}; }
+  virtual ByteView material() const { return {}; }
+  virtual std::string description() const { return {}; }
 };
 using PublicKeyRef = std::shared_ptr<const PublicKey>;
 
@@ -51,6 +60,13 @@ class SecretKey {
 
   // The message must start with a label. On failure nothing of the signature is released.
   [[nodiscard]] virtual bool sign(ByteView message, MutableBytes signature) const = 0;
+
+  // The key of the period that holds `time`. This one stays as it is until its last owner lets go.
+  virtual Result<std::shared_ptr<const SecretKey>> evolve(Nanos /*time*/) const {
+    return Error{FLOWSIGN_INVALID, "this key is not forward-secure, so it does not evolve"};
+  }
+  // What a key file holds. Empty for a key that is never stored.
+  virtual SecretBytes material() const { return {}; }
 };
 using SecretKeyRef = std::shared_ptr<const SecretKey>;
 

@@ -16,3 +16,11 @@ struct flowsign_public_key {
 struct flowsign_trust {
   flowsign::core::TrustList keys;
 };
+
+namespace flowsign::core {
+
+inline flowsign_key_period to_c(KeyPeriod period) {
+  return {period.begin, period.end};
+}
+
+}  // namespace flowsign::core

@@ -1,1 +1,1 @@
-
+core_sources += files('keys.cpp', 'message.cpp')

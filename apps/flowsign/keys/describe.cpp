@@ -1,0 +1,89 @@
+#include "keys/describe.h"
+
+#include <fmt/format.h>
+#include <sodium.h>
+
+#include "capi/keys/handles.h"
+#include "common/failure.h"
+#include "common/text.h"
+#include "common/times.h"
+#include "keys/key_files.h"
+#include "sig/key_line.h"
+#include "sig/key_text.h"
+
+namespace flowsign::tool {
+namespace {
+
+std::string key_field(std::string_view name, std::string_view value) {
+  return fmt::format("  {:<13}{}\n", name, value);
+}
+
+std::string span_text(core::KeyPeriod span) {
+  if (span.end == core::kNever) return "from " + format_time(span.begin);
+  if (span.begin == 0) return "before " + format_time(span.end);
+  return format_time(span.begin) + " to " + format_time(span.end);
+}
+
+std::string strength_text(const core::PublicKey& key) {
+  if (key.levels() == 1) return fmt::format("{} bits", key.strength_bits(1));
+  std::string text;
+  for (unsigned level = 1; level <= key.levels(); ++level) {
+    text += fmt::format("{}{} bits at level {}", level > 1 ? ", " : "", key.strength_bits(level),
+                        level);
+  }
+  return text;
+}
+
+std::string public_fields(const core::PublicKey& key) {
+  std::array<char, 2 * sizeof(core::Digest) + 1> digits;
+  sodium_bin2hex(digits.data(), digits.size(), key.fingerprint().data(), key.fingerprint().size());
+  std::string text = key_field("scheme", key.description()) +
+                     key_field("fingerprint", digits.data()) +
+                     key_field("signature", fmt::format("{} bytes", key.signature_size())) +
+                     key_field("strength", strength_text(key));
+  if (key.lifetime().end != core::kNever) text += key_field("life", span_text(key.lifetime()));
+  return text;
+}
+
+std::string secret_key_lines(const core::SecretKey& key) {
+  const core::PublicKeyRef half = key.public_key();
+  std::string text =
+      "secret key " + key_id(half->fingerprint().data()) + "\n" + public_fields(*half);
+  if (key.period().end != core::kNever) text += key_field("period", span_text(key.period()));
+  return text + key_field("public key", core::encode_public_key(*half));
+}
+
+std::string trusted_key_lines(const core::TrustedKey& trusted) {
+  std::string text = "public key " + key_id(trusted.key->fingerprint().data()) + "\n" +
+                     public_fields(*trusted.key);
+  for (const std::string& stream : trusted.streams) text += key_field("stream", quote(stream));
+  if (trusted.dates.begin != 0 || trusted.dates.end != core::kNever) {
+    text += key_field("trusted", span_text(trusted.dates));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe_key(const flowsign_secret_key* key) {
+  const core::PublicKeyRef half = key->key->public_key();
+  return fmt::format("key {} ({})", key_id(half->fingerprint().data()), half->description());
+}
+
+std::optional<std::string> describe_key_file(const std::string& path) {
+  const core::SecretBytes content = read_key_file(path);
+  const std::string_view text = core::text_of(content.view());
+  const core::KeyText kind = core::classify_key_text(text);
+  // A capture or a proof may carry a key.
+  if (kind == core::KeyText::kNone || text.find('\0') != std::string_view::npos)
+    return std::nullopt;
+  if (kind == core::KeyText::kSecret)
+    return secret_key_lines(*parse_secret_text(content, path)->key);
+  const auto list = core::parse_trust(text);
+  if (!list) throw Failure(quote(path) + ": " + list.error().message);
+  std::string lines;
+  for (const core::TrustedKey& trusted : *list) lines += trusted_key_lines(trusted);
+  return lines;
+}
+
+}  // namespace flowsign::tool

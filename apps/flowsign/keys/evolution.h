@@ -1,0 +1,25 @@
+// When a forward-secure key may move on, and what to say about it.
+#pragma once
+
+#include <optional>
+
+#include "keys/key_files.h"
+
+namespace flowsign::tool {
+
+inline bool is_forward_secure(const flowsign_secret_key* key) {
+  return flowsign_secret_key_period(key).end_ns != FLOWSIGN_NEVER;
+}
+
+flowsign_key_period lifetime_of(const flowsign_secret_key* key);
+
+// The key of the period that holds `wall_ns`. Unless forced, refuses a jump that looks more like a
+// wrong clock than like a pause. Throws Failure.
+SecretKeyPtr evolve_key(const flowsign_secret_key* key, int64_t wall_ns, bool force,
+                        const std::string& path);
+
+// Something to say once the key's end is near.
+std::optional<std::string> end_warning(const flowsign_secret_key* key, int64_t wall_ns,
+                                       const std::string& path);
+
+}  // namespace flowsign::tool

@@ -1,0 +1,29 @@
+#include "keys/evolve.h"
+
+#include "common/failure.h"
+#include "common/text.h"
+#include "common/times.h"
+#include "keys/evolution.h"
+#include "keys/key_store.h"
+
+namespace flowsign::tool {
+
+int run_evolve(const EvolveOptions& options) {
+  const SecretKeyPtr key = load_secret_key(options.path);
+  // Read after the key, which another process may just have moved on.
+  const int64_t now = read_clocks().wall_ns;
+  const int64_t time = options.to_ns != FLOWSIGN_NEVER ? options.to_ns : now;
+  const SecretKeyPtr evolved = evolve_key(key.get(), time, options.force, options.path);
+  const flowsign_key_period period = flowsign_secret_key_period(evolved.get());
+  if (period.begin_ns > now && !options.force) {
+    throw Failure(quote(options.path) + " could not sign again until " +
+                  format_time(period.begin_ns) + "; if that is what you want, add --force");
+  }
+  KeyStore(options.path).advance_to(evolved.get());
+  say(quote(options.path) + " signs for " + format_time(period.begin_ns) + " to " +
+      format_time(period.end_ns) + ", and for no earlier time");
+  if (const auto warning = end_warning(evolved.get(), time, options.path)) say(*warning);
+  return 0;
+}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,101 @@
+#include "keys/key_files.h"
+
+#include <fcntl.h>
+#include <sodium.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <new>
+
+#include "base/limits/keys.h"
+#include "common/files.h"
+#include "common/text.h"
+#include "keys/open_file.h"
+
+namespace flowsign::tool {
+namespace {
+
+const char* chars_of(const core::SecretBytes& text) {
+  return reinterpret_cast<const char*>(text.data());
+}
+
+}  // namespace
+
+// Stops one byte past the limit, which is enough for the parser to refuse the file.
+core::SecretBytes read_key_text(int descriptor, const std::string& path) {
+  core::SecretBytes buffer(4096);
+  size_t size = 0;
+  while (size <= core::kMaxKeyFileSize) {
+    if (size == buffer.size()) {
+      core::SecretBytes larger(std::min(4 * size, core::kMaxKeyFileSize + 1));
+      std::copy_n(buffer.data(), size, larger.data());
+      buffer = std::move(larger);
+    }
+    const ssize_t count = read(descriptor, buffer.data() + size, buffer.size() - size);
+    if (count < 0 && errno != EINTR) throw file_failure("read", path);
+    if (count == 0) return core::SecretBytes::copy_of(buffer.view().first(size));
+    if (count > 0) size += count;
+  }
+  return buffer;
+}
+
+core::SecretBytes read_key_file(const std::string& path) {
+  if (path.starts_with("flowsign") && path.find(':') != std::string::npos &&
+      access(path.c_str(), F_OK) != 0) {
+    throw Failure("a key was given where the name of a file belongs; save the key in a file");
+  }
+  // The lock keeps an evolving key from being wiped under this read.
+  return read_key_text(open_locked(path, O_RDONLY, LOCK_SH).get(), path);
+}
+
+SecretKeyPtr parse_secret_text(const core::SecretBytes& text, const std::string& path) {
+  flowsign_secret_key* key = nullptr;
+  flowsign_error error;
+  if (flowsign_secret_key_parse(chars_of(text), text.size(), &key, &error) != FLOWSIGN_OK) {
+    throw Failure(quote(path) + ": " + error.message);
+  }
+  return SecretKeyPtr(key);
+}
+
+core::SecretBytes secret_text(const flowsign_secret_key* key) {
+  size_t size = 0;
+  flowsign_secret_key_encode(key, nullptr, 0, &size);
+  core::SecretBytes text(size + 1);
+  if (flowsign_secret_key_encode(key, reinterpret_cast<char*>(text.data()), text.size(), &size) !=
+      FLOWSIGN_OK) {
+    throw Failure("cannot encode the secret key");
+  }
+  return core::SecretBytes::copy_of(text.view().first(size));
+}
+
+SecretKeyPtr load_secret_key(const std::string& path) {
+  return parse_secret_text(read_key_file(path), path);
+}
+
+TrustPtr load_trust(const std::vector<std::string>& paths) {
+  flowsign_trust* handle = nullptr;
+  if (flowsign_trust_new(&handle) != FLOWSIGN_OK) throw std::bad_alloc();
+  TrustPtr trust(handle);
+  for (const std::string& path : paths) {
+    const core::SecretBytes text = read_key_file(path);
+    flowsign_error error;
+    if (flowsign_trust_parse(handle, chars_of(text), text.size(), &error) != FLOWSIGN_OK) {
+      throw Failure(quote(path) + ": " + error.message);
+    }
+  }
+  return trust;
+}
+
+PublicKeyPtr public_half(const flowsign_secret_key* key) {
+  flowsign_public_key* half = nullptr;
+  if (flowsign_secret_key_public(key, &half) != FLOWSIGN_OK) throw std::bad_alloc();
+  return PublicKeyPtr(half);
+}
+
+std::string key_id(const uint8_t* fingerprint) {
+  std::array<char, 17> digits;
+  return sodium_bin2hex(digits.data(), digits.size(), fingerprint, digits.size() / 2);
+}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,36 @@
+// Key and trust files, for every subcommand. Everything throws a Failure that names the file.
+#pragma once
+
+#include <flowsign/keys.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/secret.h"
+
+namespace flowsign::tool {
+
+struct KeyDeleter {
+  void operator()(flowsign_secret_key* key) const { flowsign_secret_key_free(key); }
+  void operator()(flowsign_public_key* key) const { flowsign_public_key_free(key); }
+  void operator()(flowsign_trust* trust) const { flowsign_trust_free(trust); }
+};
+using SecretKeyPtr = std::unique_ptr<flowsign_secret_key, KeyDeleter>;
+using PublicKeyPtr = std::unique_ptr<flowsign_public_key, KeyDeleter>;
+using TrustPtr = std::unique_ptr<flowsign_trust, KeyDeleter>;
+
+SecretKeyPtr load_secret_key(const std::string& path);
+TrustPtr load_trust(const std::vector<std::string>& paths);
+
+PublicKeyPtr public_half(const flowsign_secret_key* key);
+// The first 16 hexadecimal digits of a fingerprint: how people tell keys apart.
+std::string key_id(const uint8_t* fingerprint);
+
+// The steps of loading and saving. Any file may hold a secret, so each is read as if it did.
+core::SecretBytes read_key_file(const std::string& path);
+core::SecretBytes read_key_text(int descriptor, const std::string& path);
+SecretKeyPtr parse_secret_text(const core::SecretBytes& text, const std::string& path);
+core::SecretBytes secret_text(const flowsign_secret_key* key);
+
+}  // namespace flowsign::tool

@@ -1,0 +1,82 @@
+#include "sig/ed25519.h"
+
+#include <sodium.h>
+
+#include <stdexcept>
+
+namespace flowsign::core {
+namespace {
+
+class Ed25519Public final : public StoredPublicKey {
+ public:
+  explicit Ed25519Public(ByteView point) : StoredPublicKey(kEd25519, point) {}
+
+  size_t signature_size() const override { return crypto_sign_BYTES; }
+  unsigned strength_bits(unsigned /*level*/) const override { return 128; }
+  Nanos nominal_check_time() const override { return 60 * kMicrosecond; }
+  std::string description() const override { return "Ed25519"; }
+
+  // libsodium refuses S >= L and compares R as bytes, so a signature has one encoding.
+  std::optional<KeyPeriod> verify(ByteView message, ByteView signature,
+                                  unsigned /*level*/) const override {
+    return for_all_time(signature.size() == crypto_sign_BYTES &&
+                        crypto_sign_verify_detached(signature.data(), message.data(),
+                                                    message.size(), material().data()) == 0);
+  }
+};
+
+class Ed25519Secret final : public SecretKey {
+ public:
+  explicit Ed25519Secret(ByteView seed) {
+    std::array<uint8_t, crypto_sign_PUBLICKEYBYTES> point;
+    crypto_sign_seed_keypair(point.data(), pair_.data(), seed.data());
+    public_ = std::make_shared<Ed25519Public>(point);
+  }
+
+  PublicKeyRef public_key() const override { return public_; }
+  SecretBytes material() const override {
+    return SecretBytes::copy_of(pair_.view().first(crypto_sign_SEEDBYTES));
+  }
+
+  bool sign(ByteView message, MutableBytes signature) const override {
+    return signature.size() == crypto_sign_BYTES &&
+           crypto_sign_detached(signature.data(), nullptr, message.data(), message.size(),
+                                pair_.data()) == 0;
+  }
+
+ private:
+  SecretBytes pair_{crypto_sign_SECRETKEYBYTES};  // the seed, then the point
+  PublicKeyRef public_;
+};
+
+Result<SecretKeyRef> ed25519_generate(const flowsign_key_settings& /*settings*/) {
+  SecretBytes seed(crypto_sign_SEEDBYTES);
+  randombytes_buf(seed.data(), seed.size());
+  return ed25519_from_seed(seed.view());
+}
+
+Result<PublicKeyRef> ed25519_read_public(ByteView material) {
+  require_sodium();
+  if (material.size() != crypto_sign_PUBLICKEYBYTES ||
+      crypto_core_ed25519_is_valid_point(material.data()) != 1) {
+    return bad_format("not a valid Ed25519 public key");
+  }
+  return std::make_shared<Ed25519Public>(material);
+}
+
+Result<SecretKeyRef> ed25519_read_secret(ByteView material) {
+  if (material.size() != crypto_sign_SEEDBYTES) return bad_format("not a valid Ed25519 secret key");
+  return ed25519_from_seed(material);
+}
+
+}  // namespace
+
+const Scheme kEd25519{"ed25519", ed25519_generate, ed25519_read_public, ed25519_read_secret};
+
+SecretKeyRef ed25519_from_seed(ByteView seed) {
+  if (seed.size() != crypto_sign_SEEDBYTES)
+    throw std::invalid_argument("an Ed25519 seed has 32 bytes");
+  return std::make_shared<Ed25519Secret>(seed);
+}
+
+}  // namespace flowsign::core

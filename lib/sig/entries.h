@@ -1,0 +1,33 @@
+// Cuts the text of a key or trust file into entries. It copies nothing and its errors quote
+// nothing, because any file may turn out to hold a secret.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace flowsign::core {
+
+inline constexpr std::string_view kPemBegin = "-----BEGIN ";
+inline constexpr std::string_view kPemEnd = "-----END ";
+inline constexpr std::string_view kWhitespace = " \t\r\n";
+
+struct Limit {
+  size_t line;
+  std::string_view name;
+  std::string_view value;  // with its quotes, if any
+};
+
+struct Entry {
+  size_t line;
+  std::string_view key;  // a PEM block, or a flowsign line with any breaks that mail put in it
+  std::vector<Limit> limits;
+};
+
+// Gives at least one entry.
+Result<std::vector<Entry>> split_entries(std::string_view text);
+
+Error at_line(size_t line, Error error);
+
+}  // namespace flowsign::core

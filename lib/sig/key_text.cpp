@@ -1,0 +1,126 @@
+#include "sig/key_text.h"
+
+#include <iomanip>
+#include <sstream>
+
+#include "base/writer.h"
+#include "sig/dates.h"
+#include "sig/entries.h"
+#include "sig/key_line.h"
+
+namespace flowsign::core {
+namespace {
+
+constexpr std::string_view kSecretHeading = "# A flowsign secret key. Keep it private.\n";
+
+bool has_text(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+Result<PublicKeyRef> read_public_entry(std::string_view key) {
+  if (classify_key_text(key) == KeyText::kSecret) {
+    return bad_format(
+        "this is a secret key, which must stay with the sender; use its public key (NAME.pub)");
+  }
+  const auto material = read_key_line(kPublicLine, key);
+  if (!material) return material.error();
+  return material->scheme->read_public(material->bytes.view());
+}
+
+Result<> add_stream(std::string_view value, TrustedKey& trusted) {
+  std::string name(value);
+  if (has_text(value, "\"")) {
+    std::istringstream input(name);
+    if (!value.starts_with('"') || !(input >> std::quoted(name)) || input.peek() != EOF) {
+      return bad_format("the quotes around a stream name do not match");
+    }
+  }
+  if (name.empty() || name.size() > UINT8_MAX)
+    return bad_format("a stream name has 1 to 255 bytes");
+  trusted.streams.push_back(std::move(name));
+  return {};
+}
+
+Result<> add_limit(const Limit& limit, TrustedKey& trusted) {
+  if (limit.name == "stream") return add_stream(limit.value, trusted);
+  const bool from = limit.name == "from";
+  if (!from && limit.name != "before") {
+    return bad_format("unknown limit; there are stream=NAME, from=DATE and before=DATE");
+  }
+  const auto date = parse_date(limit.value);
+  if (!date) return bad_format("not a date; write 2026-01-31 or 2026-01-31T12:00:00Z");
+  if (from ? trusted.dates.begin != 0 : trusted.dates.end != kNever) {
+    return bad_format("a date is given twice; for a second span, repeat the key on another line");
+  }
+  (from ? trusted.dates.begin : trusted.dates.end) = *date;
+  if (trusted.dates.begin >= trusted.dates.end) {
+    return bad_format("from= must be earlier than before=");
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string encode_public_key(const PublicKey& key) {
+  return std::string(text_of(write_key_line(kPublicLine, key.scheme(), key.material()).view()));
+}
+
+SecretBytes encode_secret_key(const SecretKey& key) {
+  const SecretBytes line =
+      write_key_line(kSecretLine, key.public_key()->scheme(), key.material().view());
+  SecretBytes file(kSecretHeading.size() + line.size() + 1);
+  Writer(file.bytes()).bytes(bytes_of(kSecretHeading)).bytes(line.view()).u8('\n');
+  return file;
+}
+
+Result<TrustList> parse_trust(std::string_view text) {
+  const auto entries = split_entries(text);
+  if (!entries) return entries.error();
+  TrustList list;
+  for (const Entry& entry : *entries) {
+    const auto key = read_public_entry(entry.key);
+    if (!key) return at_line(entry.line, key.error());
+    TrustedKey& trusted = list.emplace_back(TrustedKey{*key, {}, {}});
+    for (const Limit& limit : entry.limits) {
+      if (const auto added = add_limit(limit, trusted); !added) {
+        return at_line(limit.line, added.error());
+      }
+    }
+  }
+  return list;
+}
+
+Result<PublicKeyRef> parse_public_key(std::string_view text) {
+  const auto list = parse_trust(text);
+  if (!list) return list.error();
+  const TrustedKey& first = list->front();
+  if (list->size() > 1 || !first.streams.empty() || first.dates.begin != 0 ||
+      first.dates.end != kNever) {
+    return bad_format("this is a trust file, with limits or several keys; give one key alone");
+  }
+  return first.key;
+}
+
+Result<SecretKeyRef> parse_secret_key(std::string_view text) {
+  if (classify_key_text(text) == KeyText::kPublic) {
+    return bad_format("this is a public key; signing needs the secret key (NAME.key)");
+  }
+  const auto entries = split_entries(text);
+  if (!entries) return entries.error();
+  if (entries->size() > 1 || !entries->front().limits.empty()) {
+    return bad_format("a secret key file holds one key and nothing else");
+  }
+  const auto material = read_key_line(kSecretLine, entries->front().key);
+  if (!material) return material.error();
+  return material->scheme->read_secret(material->bytes.view());
+}
+
+KeyText classify_key_text(std::string_view text) {
+  if (has_text(text, "flowsign-secret1:") || has_text(text, "PRIVATE KEY-----")) {
+    return KeyText::kSecret;
+  }
+  return has_text(text, "flowsign1:") || has_text(text, "PUBLIC KEY-----") ? KeyText::kPublic
+                                                                           : KeyText::kNone;
+}
+
+}  // namespace flowsign::core
