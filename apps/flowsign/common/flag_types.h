@@ -5,6 +5,7 @@
 #include <flowsign/flow.h>
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <string>
 
 #include "common/failure.h"
@@ -24,6 +25,23 @@ inline CLI::Option* add_parsed(CLI::App& command, const std::string& name, const
     }
   };
   return command.add_option_function<std::string>(name, guarded, help);
+}
+
+// Plain decimal only: CLI11 would read 010 as 8, and -1 as the largest unsigned number.
+template <typename Target>
+CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target,
+                        const std::string& help, uint32_t least, uint32_t most) {
+  const auto take = [&target, least, most](const std::string& text) {
+    uint32_t number = 0;
+    const char* end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, number);
+    if (parsed.ec != std::errc() || parsed.ptr != end || number < least || number > most) {
+      throw Failure(quote(text) + " is not a whole number from " + std::to_string(least) + " to " +
+                    std::to_string(most));
+    }
+    target = number;
+  };
+  return add_parsed(command, name, help, take)->type_name("N");
 }
 
 struct DurationRange {
@@ -69,7 +87,7 @@ inline CLI::Option* add_chaining(CLI::App& command, flowsign_chaining& chaining)
                     "tree: one signature a block; each: one a datagram; spliced: one a block, and "
                     "a receiver can check many blocks at once",
                     take)
-      ->type_name("NAME")
+      ->type_name("tree|each|spliced")
       ->default_str("tree");
 }
 
