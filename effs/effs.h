@@ -80,8 +80,9 @@ class PublicKey {
 struct KeyOptions {
   // The tables hold the product of every subset of each w secrets. One more bit nearly doubles
   // their memory and saves a few multiplications. It changes neither the key nor its signatures.
-  unsigned table_bits = 10;
+  unsigned table_bits = 11;
   Sizes sizes = Sizes::kSecure;
+  bool portable = false;  // multiply with GMP alone, whatever the processor offers
 };
 
 // Lives in locked memory, which is wiped when the last copy goes. Making one, even by parsing,

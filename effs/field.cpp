@@ -24,14 +24,11 @@ Limb inverse_of_odd(Limb odd) {
 
 }  // namespace
 
-void multiply_wide(Limb* out, const Limb* a, const Limb* b, size_t limbs) {
-  SmallScratch scratch;
-  mpn_sec_mul(out, a, limbs, b, limbs, scratch.data());
-}
-
-Field::Field(ByteView modulus) : limbs_(limbs_for(8 * modulus.size())) {
+Field::Field(ByteView modulus, bool portable)
+    : limbs_(limbs_for(8 * modulus.size())),
+      kernel_(portable ? portable_kernel() : best_kernel(limbs_)) {
   const size_t wide_limbs = 2 * limbs_ + 1;
-  require_room<SmallScratch>(mpn_sec_mul_itch(limbs_, limbs_));
+  require_room<Number>(mpn_sec_mul_itch(limbs_, limbs_));
   require_room<SmallScratch>(mpn_sec_div_r_itch(wide_limbs, limbs_));
   require_room<PowerScratch>(mpn_sec_powm_itch(limbs_, limbs_ * GMP_LIMB_BITS, limbs_));
 
@@ -46,10 +43,7 @@ Field::Field(ByteView modulus) : limbs_(limbs_for(8 * modulus.size())) {
 }
 
 void Field::reduce(Limb* out, Limb* wide) const {
-  // Each step clears one low limb, which then keeps that step's carry.
-  for (size_t i = 0; i < limbs_; ++i) {
-    wide[i] = mpn_addmul_1(wide + i, modulus(), limbs_, wide[i] * negated_inverse_);
-  }
+  kernel_.clear_low_half(wide, modulus(), negated_inverse_, limbs_);
   const Limb carry = mpn_add_n(out, wide + limbs_, wide, limbs_);
   const Limb borrow = mpn_sub_n(out, out, modulus(), limbs_);
   mpn_cnd_add_n(borrow ^ carry, out, out, modulus(), limbs_);
@@ -57,7 +51,7 @@ void Field::reduce(Limb* out, Limb* wide) const {
 
 void Field::multiply(Limb* out, const Limb* a, const Limb* b) const {
   Number wide;
-  multiply_wide(wide.data(), a, b, limbs_);
+  multiply_wide(wide.data(), a, b);
   reduce(out, wide.data());
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "effs/limbs.h"
+#include "effs/kernel.h"
 
 namespace effs {
 
@@ -10,13 +10,17 @@ namespace effs {
 class Field {
  public:
   Field() = default;
-  explicit Field(ByteView modulus);
+  explicit Field(ByteView modulus, bool portable = false);
 
   size_t limbs() const { return limbs_; }
   const Limb* modulus() const { return modulus_.data(); }
 
   // out = wide / R. `wide` has 2 limbs() limbs, is below pR, and is destroyed.
   void reduce(Limb* out, Limb* wide) const;
+  // wide = a·b over the integers
+  void multiply_wide(Limb* wide, const Limb* a, const Limb* b) const {
+    kernel_.multiply(wide, a, b, limbs_);
+  }
   // out = a·b / R
   void multiply(Limb* out, const Limb* a, const Limb* b) const;
   // out = a·R
@@ -31,12 +35,10 @@ class Field {
 
  private:
   size_t limbs_ = 0;
+  Kernel kernel_{};
   Half modulus_{};
   Half r_squared_{};
   Limb negated_inverse_ = 0;  // -1/p modulo one limb
 };
-
-// out = a·b over the integers, in 2·limbs limbs, without branching on either.
-void multiply_wide(Limb* out, const Limb* a, const Limb* b, size_t limbs);
 
 }  // namespace effs

@@ -1,6 +1,6 @@
 effs_sources = files(
-  'field.cpp', 'parameters.cpp', 'primes.cpp', 'public_key.cpp', 'secret_key.cpp', 'sign.cpp',
-  'tables.cpp',
+  'field.cpp', 'kernel.cpp', 'parameters.cpp', 'primes.cpp', 'public_key.cpp', 'secret_key.cpp',
+  'sign.cpp', 'tables.cpp',
 )
 effs_library = static_library(
   'effs', effs_sources,

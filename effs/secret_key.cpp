@@ -17,10 +17,10 @@ void validate_tables(const Parameters& parameters, unsigned w) {
   }
 }
 
-Secret<Factors> make_factors(ByteView p_and_q) {
+Secret<Factors> make_factors(ByteView p_and_q, bool portable) {
   auto factors = make_secret<Factors>();
-  const Field& p = factors->p = Field(p_and_q.first(p_and_q.size() / 2));
-  const Field& q = factors->q = Field(p_and_q.last(p_and_q.size() / 2));
+  const Field& p = factors->p = Field(p_and_q.first(p_and_q.size() / 2), portable);
+  const Field& q = factors->q = Field(p_and_q.last(p_and_q.size() / 2), portable);
 
   // By Fermat, 1/q = q^(p-2). The low bits of p are 11, so nothing is borrowed.
   Half base{};
@@ -56,7 +56,7 @@ std::vector<uint8_t> map_of_squares(const Factors& factors, unsigned k) {
 
 PublicKey make_public_key(const Parameters& parameters, const Factors& factors, Sizes sizes) {
   Number n;
-  multiply_wide(n.data(), factors.p.modulus(), factors.q.modulus(), factors.p.limbs());
+  factors.p.multiply_wide(n.data(), factors.p.modulus(), factors.q.modulus());
   const Header header = encode_header(parameters);
   const std::vector<uint8_t> map = map_of_squares(factors, parameters.k);
   std::vector<uint8_t> encoded;
@@ -79,7 +79,7 @@ void validate_factors(ByteView p_and_q) {
 }  // namespace
 
 SecretKey::State::State(const Parameters& parameters, ByteView p_and_q, const KeyOptions& options)
-    : factors(make_factors(p_and_q)),
+    : factors(make_factors(p_and_q, options.portable)),
       public_key(make_public_key(parameters, *factors, options.sizes)),
       tables_p(factors->p, public_key.state().v, options.table_bits),
       tables_q(factors->q, public_key.state().v, options.table_bits) {

@@ -50,6 +50,12 @@ auto on_wiped_stack(Work work) {
 
 // The constant-time test builds with EFFS_TRACK_SECRETS. Valgrind then treats secrets as
 // uninitialised, and reports each branch and address that depends on one.
+#ifdef EFFS_TRACK_SECRETS
+inline constexpr bool kTrackSecrets = true;
+#else
+inline constexpr bool kTrackSecrets = false;
+#endif
+
 inline void mark_secret([[maybe_unused]] const void* memory, [[maybe_unused]] size_t size) {
 #ifdef EFFS_TRACK_SECRETS
   VALGRIND_MAKE_MEM_UNDEFINED(memory, size);

@@ -44,7 +44,7 @@ Number combine(const Factors& factors, const Residues& a) {
   factors.p.subtract(steps.data(), a.p.data(), a.q.data());
   factors.p.multiply(steps.data(), steps.data(), factors.q_inverse.data());
   Number whole;
-  multiply_wide(whole.data(), steps.data(), factors.q.modulus(), limbs);
+  factors.q.multiply_wide(whole.data(), steps.data(), factors.q.modulus());
   Number remainder{};
   std::copy_n(a.q.begin(), limbs, remainder.begin());
   mpn_add_n(whole.data(), whole.data(), remainder.data(), 2 * limbs);
