@@ -14,5 +14,6 @@ void add_live_commands(CLI::App& app, Action& action);
 void add_capture_commands(CLI::App& app, Action& action);
 void add_proof_commands(CLI::App& app, Action& action);
 void add_plan_command(CLI::App& app, Action& action);
+void add_manual_flags(CLI::App& app);
 
 }  // namespace flowsign::tool

@@ -19,6 +19,7 @@ int run_command_line(int argc, char** argv) {
   add_capture_commands(app, action);
   add_proof_commands(app, action);
   add_plan_command(app, action);
+  add_manual_flags(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -8,10 +8,10 @@
 #include <chrono>
 #include <cmath>
 #include <ctime>
-#include <optional>
 
 #include "common/failure.h"
 #include "common/text.h"
+#include "sig/dates.h"
 
 namespace flowsign::tool {
 namespace {
@@ -33,9 +33,8 @@ constexpr std::array<Unit, 10> kUnits{{{"y", kYear},
                                        {"µs", kMicrosecond},
                                        {"ns", 1}}};
 
-// Both keep sums of a time and a duration well inside 64 bits.
+// Keeps the sum of a time and a duration well inside 64 bits.
 constexpr int64_t kLongestDuration = 100 * kYear;
-constexpr int kLastYear = 2150;
 
 int64_t read_clock(clockid_t clock) {
   timespec now{};
@@ -45,60 +44,6 @@ int64_t read_clock(clockid_t clock) {
 
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
-}
-
-// In `shape`, 0 stands for any digit.
-bool starts_like(std::string_view text, std::string_view shape) {
-  return std::ranges::equal(text.substr(0, shape.size()), shape, [](char c, char want) {
-    return want == '0' ? is_digit(c) : c == want;
-  });
-}
-
-int two_digits(std::string_view text, size_t at) {
-  return (text[at] - '0') * 10 + (text[at + 1] - '0');
-}
-
-std::optional<int64_t> parse_date(std::string_view text) {
-  if (!starts_like(text, "0000-00-00")) return std::nullopt;
-  const int year = two_digits(text, 0) * 100 + two_digits(text, 2);
-  const auto date = std::chrono::year(year) / two_digits(text, 5) / two_digits(text, 8);
-  if (!date.ok() || year < 1970 || year > kLastYear) return std::nullopt;
-  return std::chrono::sys_days(date).time_since_epoch().count() * kDay;
-}
-
-std::optional<int64_t> parse_hours_and_minutes(std::string_view text) {
-  if (!starts_like(text, "00:00") || two_digits(text, 0) > 23 || two_digits(text, 3) > 59) {
-    return std::nullopt;
-  }
-  return two_digits(text, 0) * kHour + two_digits(text, 3) * kMinute;
-}
-
-std::optional<int64_t> parse_zone(std::string_view text) {
-  if (text == "Z" || text == "z") return 0;
-  if (text.size() != 6 || (text[0] != '+' && text[0] != '-')) return std::nullopt;
-  const auto offset = parse_hours_and_minutes(text.substr(1));
-  if (!offset) return std::nullopt;
-  return text[0] == '+' ? *offset : -*offset;
-}
-
-// "T14:30:00.25+01:00", as nanoseconds after the day's start in UTC.
-std::optional<int64_t> parse_time_of_day(std::string_view text) {
-  if (text.find_first_of("Tt ") != 0) return std::nullopt;
-  text.remove_prefix(1);
-  const auto minutes = parse_hours_and_minutes(text);
-  if (!minutes || !starts_like(text, "00:00:00") || two_digits(text, 6) > 60) return std::nullopt;
-  int64_t ns = *minutes + two_digits(text, 6) * kSecond;
-  text.remove_prefix(8);
-  if (starts_like(text, ".0")) {
-    text.remove_prefix(1);
-    for (int64_t weight = kSecond / 10; starts_like(text, "0"); weight /= 10) {
-      ns += (text[0] - '0') * weight;
-      text.remove_prefix(1);
-    }
-  }
-  const auto zone = parse_zone(text);
-  if (!zone) return std::nullopt;
-  return ns - *zone;
 }
 
 }  // namespace
@@ -137,15 +82,20 @@ std::string format_duration(int64_t duration_ns) {
 }
 
 int64_t parse_time(std::string_view text) {
-  constexpr size_t kDateSize = 10;
-  if (const auto date = parse_date(text)) {
-    if (text.size() == kDateSize) return *date;
-    if (const auto time = parse_time_of_day(text.substr(kDateSize))) return *date + *time;
+  // The library's dates are whole seconds, and the times that we print are not.
+  std::string whole(text);
+  int64_t fraction_ns = 0;
+  if (const size_t dot = whole.find('.'); dot == std::string_view("2030-01-31T14:30:00").size()) {
+    for (int64_t weight = kSecond / 10; is_digit(whole[dot + 1]); weight /= 10) {
+      fraction_ns += (whole[dot + 1] - '0') * weight;
+      whole.erase(dot + 1, 1);
+    }
+    whole.erase(dot, 1);
   }
-  throw Failure(
-      fmt::format("{} is not a time between 1970 and {}: write 2030-01-31, 2030-01-31T14:30:00Z or "
-                  "2030-01-31T15:30:00+01:00",
-                  quote(text), kLastYear));
+  if (const auto time = core::parse_date(whole)) return *time + fraction_ns;
+  throw Failure(quote(text) +
+                " is not a time from 1970 to 2199: write 2030-01-31, 2030-01-31T14:30:00Z or "
+                "2030-01-31T15:30:00+01:00");
 }
 
 std::string format_time(int64_t wall_ns) {
