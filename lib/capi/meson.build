@@ -1,3 +1,3 @@
-core_sources += files('base.cpp')
+core_sources += files('base.cpp', 'signer.cpp', 'verifier.cpp')
 subdir('keys')
 subdir('splice')

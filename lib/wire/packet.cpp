@@ -39,7 +39,7 @@ bool has_valid_payload(const Packet& packet, size_t trailer_size) {
 
 }  // namespace
 
-uint16_t key_hint(const Digest& fingerprint) {
+uint16_t key_hint(ByteView fingerprint) {
   return Reader(fingerprint).u16();
 }
 

@@ -103,7 +103,7 @@ struct Packet {
   }
 };
 
-uint16_t key_hint(const Digest& fingerprint);
+uint16_t key_hint(ByteView fingerprint);
 uint8_t stream_hint(std::string_view stream);
 
 // The first step of parsing: it gives the key hint, and the key gives the signature's size.
@@ -118,6 +118,12 @@ void write_log_head(Writer& out, const LogHead& head);
 
 inline uint8_t format_byte(Chaining chaining) {
   return static_cast<uint8_t>(kPacketVersion << 4 | static_cast<uint8_t>(chaining));
+}
+
+// Without parsing anything else.
+inline bool claims_splicing(ByteView datagram) {
+  return datagram.size() >= kFixedSize &&
+         datagram[datagram.size() - 2] == format_byte(Chaining::kSpliced);
 }
 
 inline void write_fixed_fields(Writer& out, const BlockFieldBytes& block, LeafWord leaf,

@@ -39,6 +39,7 @@ inline constexpr size_t kRetiredKeys = 4'096;
 inline constexpr size_t kCachedBlocks = 256;
 inline constexpr size_t kBacklogDatagrams = 8'192;
 inline constexpr size_t kBacklogBytes = 4 << 20;
+inline constexpr size_t kSpareJobs = 128;
 inline constexpr size_t kHeldPayloads = 16'384;  // pieces, and as many again for reordering
 inline constexpr size_t kHeldBytes = 4 << 20;
 inline constexpr Nanos kPieceLifetime = 10 * kSecond;

@@ -1,7 +1,8 @@
 /* flowsign: signing and verifying a flow of datagrams. base.h has the rules of the API.
  *
  * Both ends are driven alike: _push what arrives, and _tick when the time given by _deadline has
- * come or a job has run. Results leave through callbacks.
+ * come or a job has run. Results leave through callbacks. After FLOWSIGN_NO_MEMORY or
+ * FLOWSIGN_SYSTEM a signer or verifier refuses all further work: make a new one.
  */
 #ifndef FLOWSIGN_FLOW_H
 #define FLOWSIGN_FLOW_H
@@ -158,10 +159,10 @@ typedef struct flowsign_verifier_settings {
   int64_t max_age_ns; /* default 10 s, at most a year; FLOWSIGN_NEVER turns the test off */
   int64_t defer_ns;   /* spliced: how long a datagram may wait to share a check; at most 1 s */
   int64_t reorder_ns; /* how long a message may wait for earlier ones; default 0, at most 5 s */
-  /* Accept only signatures of key periods that ended by then; default FLOWSIGN_NEVER. */
+  /* With `stored`: accept only key periods that ended by then; default FLOWSIGN_NEVER. */
   int64_t compromised_at_ns;
   uint32_t level;             /* eFFS levels to check on arrival; default 0, all */
-  uint32_t min_strength_bits; /* refuse a `level` worth less with any trusted key; default 64 */
+  uint32_t min_strength_bits; /* refuse a key whose `level` is worth less; default 64 */
   /* Nonzero: check every block's own signature, so that each accepted datagram is evidence that
    * verifies alone. Needs `level` 0. */
   uint32_t direct;

@@ -1,0 +1,123 @@
+#include "flow/verifying/verifier.h"
+
+#include "capi/flow_handle.h"
+#include "capi/keys/handles.h"
+#include "flow/settings.h"
+
+namespace core = flowsign::core;
+
+struct flowsign_verifier : core::FlowHandle<core::Verifier> {};
+
+void flowsign_verifier_settings_init(flowsign_verifier_settings* settings, size_t size) {
+  core::init_settings(settings, size, core::default_verifier_settings());
+}
+
+flowsign_status flowsign_verifier_new(const flowsign_trust* trust,
+                                      const flowsign_verifier_settings* settings,
+                                      flowsign_verifier** out, flowsign_error* error) {
+  return core::guard(error, [&]() -> core::Result<> {
+    if (out != nullptr) *out = nullptr;
+    if (trust == nullptr || out == nullptr) return core::null_argument();
+    const auto read = core::read_settings(settings, core::default_verifier_settings());
+    if (!read) return read.error();
+    auto verifier = core::Verifier::create(trust->keys, *read);
+    if (!verifier) return verifier.error();
+    *out = new flowsign_verifier{{std::move(*verifier)}};
+    return {};
+  });
+}
+
+void flowsign_verifier_free(flowsign_verifier* verifier) {
+  delete verifier;
+}
+
+flowsign_status flowsign_verifier_push(flowsign_verifier* verifier,
+                                       const flowsign_datagram* datagrams, size_t count,
+                                       flowsign_time now) {
+  if (!core::is_readable(datagrams, count)) return FLOWSIGN_INVALID;
+  return core::enter_at(verifier, now, nullptr, [&](core::Verifier& self) {
+    self.push({datagrams, count}, now);
+    return FLOWSIGN_OK;
+  });
+}
+
+flowsign_status flowsign_verifier_tick(flowsign_verifier* verifier, flowsign_time now) {
+  return core::drive(verifier, &core::Verifier::tick, now);
+}
+
+int64_t flowsign_verifier_deadline(const flowsign_verifier* verifier) {
+  return verifier != nullptr && !verifier->failed() ? verifier->core->deadline() : FLOWSIGN_NEVER;
+}
+
+flowsign_status flowsign_verifier_flush(flowsign_verifier* verifier, flowsign_time now) {
+  return core::drive(verifier, &core::Verifier::flush, now);
+}
+
+flowsign_status flowsign_verifier_set_trust(flowsign_verifier* verifier,
+                                            const flowsign_trust* trust, flowsign_error* error) {
+  return core::enter(verifier, error, [&](core::Verifier& self) -> core::Result<> {
+    if (trust == nullptr) return core::null_argument();
+    return self.set_trust(trust->keys);
+  });
+}
+
+flowsign_status flowsign_verifier_raise(flowsign_verifier* verifier,
+                                        const flowsign_datagram* datagram, uint32_t level) {
+  if (!core::is_readable(datagram, 1)) return FLOWSIGN_INVALID;
+  return core::enter(verifier, nullptr, [&](core::Verifier& self) {
+    return self.raise(*datagram, level) ? FLOWSIGN_OK : FLOWSIGN_NOT_AUTHENTIC;
+  });
+}
+
+size_t flowsign_verifier_raise_cached(flowsign_verifier* verifier, size_t limit) {
+  size_t waiting = 0;
+  core::enter(verifier, nullptr, [&](core::Verifier& self) {
+    waiting = self.raise_cached(limit);
+    return FLOWSIGN_OK;
+  });
+  return waiting;
+}
+
+uint64_t flowsign_verifier_count(const flowsign_verifier* verifier,
+                                 flowsign_verifier_counter counter) {
+  return verifier != nullptr ? core::entry_or_zero(verifier->core->counters(), counter) : 0;
+}
+
+uint64_t flowsign_verifier_verdicts(const flowsign_verifier* verifier, flowsign_verdict verdict) {
+  if (verifier == nullptr) return 0;
+  return core::entry_or_zero(verifier->core->health().verdicts(), verdict);
+}
+
+const char* flowsign_verifier_counter_name(flowsign_verifier_counter counter) {
+  static constexpr std::array kNames{
+      "delivered",      "bytes",          "lost",          "signatures_checked",
+      "nodes_hashed",   "heartbeats",     "sessions",      "sessions_evicted",
+      "pieces_dropped", "blocks_spliced", "blocks_raised", "blocks_unconfirmed",
+      "out_of_order",
+  };
+  static_assert(kNames.size() == core::VerifierCounters().size());
+  return core::entry_or_zero(kNames, counter);
+}
+
+const char* flowsign_verdict_name(flowsign_verdict verdict) {
+  static constexpr std::array kNames{"accepted",     "malformed",   "unknown_key",
+                                     "wrong_stream", "stale",       "replayed",
+                                     "forged",       "over_budget", "key_not_allowed"};
+  static_assert(kNames.size() == core::VerdictCounts().size());
+  return core::entry_or_zero(kNames, verdict);
+}
+
+flowsign_sender_state flowsign_verifier_sender_state(const flowsign_verifier* verifier,
+                                                     flowsign_time now) {
+  if (verifier == nullptr) return FLOWSIGN_SENDER_UNSEEN;
+  return verifier->core->health().sender_state(now.monotonic_ns);
+}
+
+size_t flowsign_verifier_explain(const flowsign_verifier* verifier, char* text, size_t capacity) {
+  size_t size = core::copy_text("", text, capacity);
+  core::guard(nullptr, [&] {
+    if (verifier != nullptr) size = core::copy_text(verifier->core->explain(), text, capacity);
+    return FLOWSIGN_OK;
+  });
+  return size;
+}

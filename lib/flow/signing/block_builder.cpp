@@ -1,0 +1,110 @@
+#include "flow/signing/block_builder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "wire/rtp.h"
+
+namespace flowsign::core {
+
+BlockBuilder::BlockBuilder(const flowsign_signer_settings& settings, const FlowTuning& tuning,
+                           Outbox& outbox, SignerCounters& counters)
+    : settings_(settings),
+      tuning_(tuning),
+      outbox_(outbox),
+      counters_(counters),
+      stream_(settings.stream),
+      stream_hint_(stream_hint(stream_)),
+      block_size_(settings.chaining == FLOWSIGN_CHAINING_EACH ? 1 : settings.block_size),
+      random_(tuning.seed),
+      open_(outbox.empty_block()) {}
+
+Result<> BlockBuilder::check_room(const PublicKey& key) const {
+  const size_t trailer = make_sealer(key, {})->trailer_bound(1);
+  const std::string need = "this key and chaining need a trailer of " + std::to_string(trailer);
+  if (settings_.rtp != 0 && trailer > kMaxRtpPadding) {
+    return Error{FLOWSIGN_TOO_LARGE,
+                 need + " bytes, and RTP padding holds 255: use an Ed25519 or ECDSA key"};
+  }
+  if (trailer + limits::kMinPieceSize > settings_.max_datagram) {
+    return Error{FLOWSIGN_TOO_LARGE,
+                 need + " bytes, which leaves no room for 64 bytes of payload in a datagram of " +
+                     std::to_string(settings_.max_datagram) +
+                     ": raise the MTU or use a key with a smaller signature"};
+  }
+  return {};
+}
+
+void BlockBuilder::use_key(SecretKeyRef key) {
+  if (!session_) sealer_ = make_sealer(*key->public_key(), {});
+  key_ = std::move(key);
+  fingerprint_ = key_->public_key()->fingerprint();
+  least_trailer_ = sealer_->trailer_bound(1);
+}
+
+size_t BlockBuilder::room(size_t block_size) const {
+  if (block_size == 0 || block_size > block_size_) return 0;
+  const size_t trailer = sealer_->trailer_bound(block_size);
+  if (trailer > settings_.max_datagram || (settings_.rtp != 0 && trailer > kMaxRtpPadding)) {
+    return 0;
+  }
+  return std::min(settings_.max_datagram - trailer, limits::kMaxPayload);
+}
+
+bool BlockBuilder::session_holds(size_t leaves) const {
+  return !session_ || session_->next_sequence + open_->size() + leaves < tuning_.session_length;
+}
+
+void BlockBuilder::add(ByteView payload, Block::Leaf leaf, Nanos wall) {
+  if (!session_) start_session();
+  size_t capacity = capacity_for(leaf.trailer_room);
+  if (open_->size() >= capacity) {
+    close(wall);
+    capacity = capacity_for(leaf.trailer_room);
+  }
+  open_capacity_ = open_->size() == 0 ? capacity : std::min(open_capacity_, capacity);
+  leaf.trailer_room = std::min(leaf.trailer_room, sealer_->trailer_bound(open_capacity_));
+  open_->add(payload, leaf);
+  ++counters_[FLOWSIGN_SIGNER_PENDING];
+  if (open_->size() == open_capacity_ || open_->bytes() >= limits::kMaxBlockBytes) close(wall);
+}
+
+void BlockBuilder::close(Nanos wall) {
+  if (!session_ || open_->size() == 0) return;
+  std::shared_ptr<Block> block = std::exchange(open_, outbox_.empty_block());
+  const KeyPeriod period = key_->period();
+  const BlockFieldBytes fields = encode_block_fields({
+      .ticket = session_->tickets.next(),
+      .salt = random_.u32(),
+      .session = session_->id,
+      .first_sequence = static_cast<uint32_t>(session_->next_sequence),
+      // A block that straddles the end of a key period is dated inside it.
+      .time = std::clamp(wall, period.begin, period.end - 1),
+      .key_hint = key_hint(fingerprint_),
+      .stream_hint = stream_hint_,
+  });
+  session_->next_sequence += block->size();
+  write_block_message(block->message(), fingerprint_, stream_, sealer_->seal(*block, fields));
+  outbox_.sign(std::move(block), key_);
+}
+
+std::unique_ptr<Sealer> BlockBuilder::make_sealer(const PublicKey& key, const LogId& log) const {
+  if (settings_.chaining == FLOWSIGN_CHAINING_SPLICED) {
+    return make_spliced_sealer(*tuning_.kernel, key.signature_size(), stream_, settings_.tree_size,
+                               log);
+  }
+  return make_tree_sealer(*tuning_.kernel, key.signature_size());
+}
+
+void BlockBuilder::start_session() {
+  sealer_ = make_sealer(*key_->public_key(), random_.array<sizeof(LogId)>());
+  const uint32_t id = random_.u32();
+  session_.emplace(Session{id, TicketChain(*tuning_.kernel, random_, id, tuning_.ticket_segments)});
+  ++counters_[FLOWSIGN_SIGNER_SESSIONS];
+}
+
+size_t BlockBuilder::capacity_for(size_t trailer_room) const {
+  return std::min(block_size_, sealer_->capacity(trailer_room));
+}
+
+}  // namespace flowsign::core

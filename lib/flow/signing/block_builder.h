@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/result.h"
+#include "flow/signing/outbox.h"
+#include "flow/signing/sealer.h"
+#include "flow/signing/ticket_chain.h"
+#include "flow/tuning.h"
+
+namespace flowsign::core {
+
+// Packs leaves into blocks that fit the MTU, numbers them within sessions and seals them. When to
+// close a block that is not full is the signer's business.
+class BlockBuilder {
+ public:
+  BlockBuilder(const flowsign_signer_settings& settings, const FlowTuning& tuning, Outbox& outbox,
+               SignerCounters& counters);
+
+  Result<> check_room(const PublicKey& key) const;
+  // The open block must be closed first, and the session too if the public key differs.
+  void use_key(SecretKeyRef key);
+  const SecretKey& key() const { return *key_; }
+
+  // The largest payload that stays whole in a block of this size.
+  size_t room(size_t block_size) const;
+  // Whether the session has numbers for `leaves` more and a closing heartbeat.
+  bool session_holds(size_t leaves) const;
+
+  // The payload must fit: at most room(1) bytes, and `leaf.trailer_room` at least a block of one's.
+  void add(ByteView payload, Block::Leaf leaf, Nanos wall);
+  void close(Nanos wall);
+  void end_session() { session_.reset(); }
+
+  bool in_session() const { return session_.has_value(); }
+  size_t open_leaves() const { return open_->size(); }
+  size_t least_trailer() const { return least_trailer_; }
+
+ private:
+  struct Session {
+    uint32_t id;
+    TicketChain tickets;
+    uint64_t next_sequence = 0;
+  };
+
+  std::unique_ptr<Sealer> make_sealer(const PublicKey& key, const LogId& log) const;
+  void start_session();
+  size_t capacity_for(size_t trailer_room) const;
+
+  const flowsign_signer_settings& settings_;
+  FlowTuning tuning_;
+  Outbox& outbox_;
+  SignerCounters& counters_;
+  std::string_view stream_;
+  uint8_t stream_hint_;
+  size_t block_size_;
+  Random random_;
+
+  SecretKeyRef key_;
+  Digest fingerprint_{};
+  std::unique_ptr<Sealer> sealer_;
+  size_t least_trailer_ = 0;
+  std::optional<Session> session_;
+  std::shared_ptr<Block> open_;
+  size_t open_capacity_ = 0;
+};
+
+}  // namespace flowsign::core

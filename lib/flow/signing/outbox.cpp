@@ -1,0 +1,56 @@
+#include "flow/signing/outbox.h"
+
+#include "base/limits/flow.h"
+
+namespace flowsign::core {
+
+std::shared_ptr<Block> Outbox::empty_block() {
+  if (spare_.empty()) return std::make_shared<Block>();
+  std::shared_ptr<Block> block = std::move(spare_.back());
+  spare_.pop_back();
+  block->clear();
+  return block;
+}
+
+void Outbox::sign(std::shared_ptr<Block> block, const SecretKeyRef& key) {
+  Block& job = *block;
+  const bool lend = settings_.submit != nullptr && key->slow();
+  waiting_.push_back({std::move(block), lend});
+  waiting_bytes_ += job.bytes();
+  job.use_key(key);
+  if (lend) {
+    settings_.submit(settings_.user, job.lend());
+  } else {
+    job.work();
+  }
+  emit_ready();
+}
+
+void Outbox::emit_ready() {
+  while (!waiting_.empty() && (!waiting_.front().lent || waiting_.front().block->reusable())) {
+    std::shared_ptr<Block> block = std::move(waiting_.front().block);
+    waiting_.erase(waiting_.begin());
+    waiting_bytes_ -= block->bytes();
+    emit(*block);
+    if (spare_.size() < limits::kSpareBlocks) spare_.push_back(std::move(block));
+  }
+}
+
+bool Outbox::full() const {
+  return waiting_.size() >= limits::kMaxUnsignedBlocks ||
+         waiting_bytes_ >= limits::kMaxUnsignedBytes;
+}
+
+void Outbox::emit(Block& block) {
+  counters_[FLOWSIGN_SIGNER_PENDING] -= block.size();
+  if (!block.is_signed()) {
+    counters_[FLOWSIGN_SIGNER_FAILED] += block.size();
+    return;
+  }
+  ++counters_[FLOWSIGN_SIGNER_BLOCKS];
+  counters_[FLOWSIGN_SIGNER_DATAGRAMS] += block.size();
+  block.complete(datagrams_);
+  settings_.emit(settings_.user, datagrams_.data(), datagrams_.size());
+}
+
+}  // namespace flowsign::core

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "flow/signing/block.h"
+
+namespace flowsign::core {
+
+using SignerCounters = std::array<uint64_t, FLOWSIGN_SIGNER_PENDING + 1>;
+
+// Sealed blocks, which leave in order however their signatures finish.
+class Outbox {
+ public:
+  Outbox(const flowsign_signer_settings& settings, SignerCounters& counters)
+      : settings_(settings), counters_(counters) {}
+
+  std::shared_ptr<Block> empty_block();
+  void sign(std::shared_ptr<Block> block, const SecretKeyRef& key);
+  void emit_ready();
+
+  bool empty() const { return waiting_.empty(); }
+  bool full() const;
+
+ private:
+  struct Waiting {
+    std::shared_ptr<Block> block;
+    bool lent;
+  };
+
+  void emit(Block& block);
+
+  const flowsign_signer_settings& settings_;
+  SignerCounters& counters_;
+  std::vector<Waiting> waiting_;
+  size_t waiting_bytes_ = 0;
+  std::vector<std::shared_ptr<Block>> spare_;
+  std::vector<flowsign_datagram> datagrams_;
+};
+
+}  // namespace flowsign::core

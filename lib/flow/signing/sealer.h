@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/random.h"
+#include "flow/signing/block.h"
+#include "wire/signed_bytes.h"
+
+namespace flowsign::core {
+
+// A chaining, as the signer sees it. Each session has its own.
+class Sealer {
+ public:
+  virtual ~Sealer() = default;
+
+  // No trailer of a block of this size is longer, wherever in the flow the block is.
+  virtual size_t trailer_bound(size_t block_size) const = 0;
+  // How many leaves the next block may have if a trailer can take `room` bytes, which is at least
+  // trailer_bound(1).
+  virtual size_t capacity(size_t room) const = 0;
+  // Hashes the block and writes its trailers, leaving a gap for the signature. The result points
+  // into `fields` and into the sealer.
+  virtual BlockSummary seal(Block& block, const BlockFieldBytes& fields) = 0;
+};
+
+std::unique_ptr<Sealer> make_tree_sealer(const HashKernel& kernel, size_t signature_size);
+std::unique_ptr<Sealer> make_spliced_sealer(const HashKernel& kernel, size_t signature_size,
+                                            std::string_view stream, uint32_t tree_size,
+                                            const LogId& log);
+
+}  // namespace flowsign::core

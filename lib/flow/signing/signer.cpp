@@ -1,0 +1,187 @@
+#include "flow/signing/signer.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "flow/settings.h"
+#include "wire/rtp.h"
+
+namespace flowsign::core {
+namespace {
+
+size_t divide_up(size_t total, size_t part) {
+  return (total + part - 1) / part;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Signer>> Signer::create(SecretKeyRef key,
+                                               const flowsign_signer_settings& settings,
+                                               const FlowTuning& tuning) {
+  if (auto valid = check_settings(settings); !valid) return valid.error();
+  std::unique_ptr<Signer> signer(new Signer(settings, tuning));
+  if (auto fits = signer->builder_.check_room(*key->public_key()); !fits) return fits.error();
+  signer->builder_.use_key(std::move(key));
+  return signer;
+}
+
+Signer::Signer(const flowsign_signer_settings& settings, const FlowTuning& tuning)
+    : stream_(settings.stream),
+      settings_(with_stream(settings, stream_)),
+      outbox_(settings_, counters_),
+      builder_(settings_, tuning, outbox_, counters_) {}
+
+flowsign_status Signer::push(std::span<const flowsign_datagram> payloads, flowsign_time now,
+                             size_t& taken) {
+  advance_to(now);
+  const bool current = key_is_current();
+  flowsign_status status = FLOWSIGN_OK;
+  for (taken = 0; taken < payloads.size(); ++taken) {
+    if (outbox_.full()) return FLOWSIGN_BUSY;
+    status = current ? take(payloads[taken]) : FLOWSIGN_KEY_PERIOD;
+    if (status != FLOWSIGN_OK) {
+      ++counters_[FLOWSIGN_SIGNER_REFUSED];
+      break;
+    }
+    ++counters_[FLOWSIGN_SIGNER_PAYLOADS];
+    counters_[FLOWSIGN_SIGNER_BYTES] += payloads[taken].size;
+  }
+  close_if_gate_open();
+  return status;
+}
+
+void Signer::tick(flowsign_time now) {
+  advance_to(now);
+  close_if_gate_open();
+  if (builder_.open_leaves() > 0 || now.monotonic_ns < deadline()) return;
+  last_leaf_at_ = now.monotonic_ns;
+  if (outbox_.full()) return;
+  make_room_in_session(1);
+  add_marker(LeafKind::kHeartbeat);
+  builder_.close(now.wall_ns);
+}
+
+Nanos Signer::deadline() const {
+  if (builder_.open_leaves() > 0) {
+    // With period 0 the block waits for a job, not for the clock.
+    const bool timed = settings_.period_ns != 0 && settings_.period_ns != kNever;
+    return timed ? opened_at_ + settings_.period_ns : kNever;
+  }
+  if (!sends_heartbeats() || finished_) return kNever;
+  return started_ ? last_leaf_at_ + limits::kHeartbeatInterval : 0;
+}
+
+void Signer::flush(flowsign_time now) {
+  advance_to(now);
+  builder_.close(now.wall_ns);
+}
+
+void Signer::finish(flowsign_time now) {
+  advance_to(now);
+  if (!finished_) end_session(LeafKind::kEnd);
+  finished_ = true;
+}
+
+Result<> Signer::set_key(SecretKeyRef key, flowsign_time now) {
+  if (auto fits = builder_.check_room(*key->public_key()); !fits) return fits;
+  flush(now);
+  const bool same_key =
+      key->public_key()->fingerprint() == builder_.key().public_key()->fingerprint();
+  if (!same_key && builder_.in_session()) end_session(LeafKind::kHeartbeat);
+  builder_.use_key(std::move(key));
+  return {};
+}
+
+void Signer::advance_to(flowsign_time now) {
+  if (!started_) {
+    now_ = now;
+    last_leaf_at_ = now.monotonic_ns;
+    started_ = true;
+  }
+  outbox_.emit_ready();
+  const Nanos unstepped_wall = now_.wall_ns + (now.monotonic_ns - now_.monotonic_ns);
+  const bool stepped = std::abs(now.wall_ns - unstepped_wall) > limits::kClockStep;
+  if (stepped && settings_.stored == 0 && builder_.in_session()) {
+    // Receivers age the old session by the old clock.
+    now_ = {now.monotonic_ns, unstepped_wall};
+    end_session(LeafKind::kHeartbeat);
+  }
+  now_ = now;
+  if (builder_.open_leaves() > 0 && now.monotonic_ns >= deadline()) builder_.close(now.wall_ns);
+}
+
+void Signer::close_if_gate_open() {
+  if (settings_.period_ns == 0 && outbox_.empty()) builder_.close(now_.wall_ns);
+}
+
+bool Signer::key_is_current() const {
+  const KeyPeriod period = builder_.key().period();
+  return now_.wall_ns >= period.begin && now_.wall_ns - limits::kKeyPeriodGrace < period.end;
+}
+
+flowsign_status Signer::take(const flowsign_datagram& payload) {
+  if (payload.size > limits::kMaxPayload) return FLOWSIGN_TOO_LARGE;
+  const ByteView bytes(payload.data, payload.size);
+  if (settings_.rtp != 0) return take_rtp(bytes, payload.tag);
+  if (payload.size + builder_.least_trailer() > settings_.max_datagram) {
+    take_in_pieces(bytes, payload.tag);
+  } else {
+    make_room_in_session(1);
+    add(bytes, {.tag = payload.tag, .trailer_room = settings_.max_datagram - payload.size});
+  }
+  return FLOWSIGN_OK;
+}
+
+flowsign_status Signer::take_rtp(ByteView packet, uint64_t tag) {
+  const std::optional<size_t> padding = rtp_padding(packet);
+  if (!padding) return FLOWSIGN_NOT_RTP;
+  if (packet.size() > settings_.max_datagram) return FLOWSIGN_TOO_LARGE;
+  const size_t room = std::min(settings_.max_datagram - packet.size(), kMaxRtpPadding - *padding);
+  if (room < builder_.least_trailer()) return FLOWSIGN_TOO_LARGE;
+  make_room_in_session(1);
+  add(packet, {.tag = tag, .rtp = true, .was_padded = *padding > 0, .trailer_room = room});
+  return FLOWSIGN_OK;
+}
+
+void Signer::take_in_pieces(ByteView payload, uint64_t tag) {
+  // Pieces leave room for a few levels of tree, or each would need its own signature. They are
+  // equal, so that the kernel can send them in one call.
+  const size_t whole = builder_.room(1);
+  const size_t largest = whole - std::min(4 * kNodeSize, whole - limits::kMinPieceSize);
+  const size_t count = divide_up(payload.size(), largest);
+  make_room_in_session(count);
+  for (size_t i = 0; i < count; ++i) {
+    const ByteView piece = payload.first(divide_up(payload.size(), count - i));
+    payload = payload.subspan(piece.size());
+    LeafKind kind = LeafKind::kMiddlePiece;
+    if (i == 0) kind = LeafKind::kFirstPiece;
+    if (i == count - 1) kind = LeafKind::kLastPiece;
+    add(piece, {.tag = tag, .kind = kind, .trailer_room = settings_.max_datagram - piece.size()});
+  }
+  ++counters_[FLOWSIGN_SIGNER_SPLIT];
+}
+
+void Signer::make_room_in_session(size_t leaves) {
+  if (!builder_.session_holds(leaves)) end_session(LeafKind::kHeartbeat);
+}
+
+void Signer::add(ByteView payload, Block::Leaf leaf) {
+  builder_.add(payload, leaf, now_.wall_ns);
+  if (builder_.open_leaves() == 1) opened_at_ = now_.monotonic_ns;
+  last_leaf_at_ = now_.monotonic_ns;
+  finished_ = false;
+}
+
+void Signer::add_marker(LeafKind kind) {
+  if (settings_.rtp != 0 || !key_is_current()) return;
+  add({}, {.kind = kind, .trailer_room = settings_.max_datagram});
+  if (kind == LeafKind::kHeartbeat) ++counters_[FLOWSIGN_SIGNER_HEARTBEATS];
+}
+
+void Signer::end_session(LeafKind marker) {
+  add_marker(marker);
+  builder_.close(now_.wall_ns);
+  builder_.end_session();
+}
+
+}  // namespace flowsign::core

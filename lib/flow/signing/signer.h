@@ -1,0 +1,55 @@
+#pragma once
+
+#include "flow/signing/block_builder.h"
+
+namespace flowsign::core {
+
+// Turns payloads into leaves and keeps the time: periods, heartbeats and clock steps. flow.h
+// documents each method.
+class Signer {
+ public:
+  static Result<std::unique_ptr<Signer>> create(SecretKeyRef key,
+                                                const flowsign_signer_settings& settings,
+                                                const FlowTuning& tuning = {});
+
+  flowsign_status push(std::span<const flowsign_datagram> payloads, flowsign_time now,
+                       size_t& taken);
+  void tick(flowsign_time now);
+  Nanos deadline() const;
+  void flush(flowsign_time now);
+  void finish(flowsign_time now);
+  Result<> set_key(SecretKeyRef key, flowsign_time now);
+
+  size_t room(size_t block_size) const { return builder_.room(block_size); }
+  const SignerCounters& counters() const { return counters_; }
+
+ private:
+  Signer(const flowsign_signer_settings& settings, const FlowTuning& tuning);
+
+  void advance_to(flowsign_time now);
+  void close_if_gate_open();
+  bool key_is_current() const;
+  bool sends_heartbeats() const { return settings_.rtp == 0 && settings_.stored == 0; }
+
+  flowsign_status take(const flowsign_datagram& payload);
+  flowsign_status take_rtp(ByteView packet, uint64_t tag);
+  void take_in_pieces(ByteView payload, uint64_t tag);
+  void make_room_in_session(size_t leaves);
+  void add(ByteView payload, Block::Leaf leaf);
+  void add_marker(LeafKind kind);
+  void end_session(LeafKind marker);
+
+  std::string stream_;
+  flowsign_signer_settings settings_;
+  SignerCounters counters_{};
+  Outbox outbox_;
+  BlockBuilder builder_;
+
+  flowsign_time now_{};
+  bool started_ = false;
+  Nanos opened_at_ = 0;
+  Nanos last_leaf_at_ = 0;
+  bool finished_ = false;
+};
+
+}  // namespace flowsign::core

@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <string>
+
+#include "flow/signing/sealer.h"
+#include "tree/block_tree.h"
+
+namespace flowsign::core {
+namespace {
+
+// A path has a node for each one bit of the splice. Inside a block of depth d it has at most two
+// nodes a level, beside the leaf's path and beside the splice, and one on the tree's right edge.
+size_t nodes_inside_block(size_t block_size) {
+  return block_size == 1 ? 0 : 2 * size_t{depth_for(block_size)} + 1;
+}
+
+class SplicedSealer final : public Sealer {
+ public:
+  SplicedSealer(const HashKernel& kernel, size_t signature_size, std::string_view stream,
+                uint32_t tree_size, const LogId& log)
+      : kernel_(kernel),
+        signature_size_(signature_size),
+        stream_(stream),
+        tree_size_(tree_size),
+        log_(log) {}
+
+  size_t trailer_bound(size_t block_size) const override {
+    return trailer_size(depth_for(tree_size_) + nodes_inside_block(block_size));
+  }
+
+  size_t capacity(size_t room) const override {
+    const uint64_t splice = log_.tree().size();
+    const size_t spare_nodes = (room - trailer_size(std::popcount(splice))) / sizeof(Digest);
+    const size_t depth = spare_nodes == 0 ? 0 : (spare_nodes - 1) / 2;
+    const size_t by_room = size_t{1} << std::min<size_t>(depth, limits::kMaxBlockDepth);
+    return std::min<size_t>(by_room, tree_size_ - splice);
+  }
+
+  BlockSummary seal(Block& block, const BlockFieldBytes& fields) override {
+    HistoryTree& tree = log_.tree();
+    const unsigned depth = depth_for(block.size());
+    const auto splice = static_cast<uint32_t>(tree.size());
+    const LogHead head{log_.id(), log_.number(), splice + static_cast<uint32_t>(block.size()),
+                       splice};
+    hash_leaves(block, fields, depth);
+    for (const Digest& leaf : digests_) tree.append(leaf);
+    write_trailers(block, fields, head);
+    root_ = tree.root();
+    if (tree.size() == tree_size_) log_.restart();
+    return {fields, Chaining::kSpliced, depth, head, root_};
+  }
+
+ private:
+  size_t trailer_size(size_t nodes) const {
+    return sizeof(Digest) * nodes + signature_size_ + kLogHeadSize + kFixedSize;
+  }
+
+  void hash_leaves(Block& block, const BlockFieldBytes& fields, unsigned depth) {
+    heads_.resize(block.size());
+    inputs_.resize(block.size());
+    digests_.resize(block.size());
+    for (size_t i = 0; i < block.size(); ++i) {
+      const Block::Leaf& leaf = block.leaves()[i];
+      std::array<uint8_t, kFixedSize> fixed;
+      Writer out(fixed);
+      write_fixed_fields(out, fields, leaf.word(depth, i), Chaining::kSpliced, 0);
+      heads_[i].assign(stream_, fixed);
+      inputs_[i] = {heads_[i].view(), block.payload(leaf)};
+    }
+    kernel_.hash_many(inputs_, digests_.data());
+  }
+
+  void write_trailers(Block& block, const BlockFieldBytes& fields, const LogHead& head) const {
+    for (size_t i = 0; i < block.size(); ++i) {
+      Block::Leaf& leaf = block.leaves()[i];
+      const SplicedPath path{.size = head.size, .leaf = head.splice + i, .splice = head.splice};
+      Writer out(block.trailer(leaf));
+      write_nodes(log_.tree(), path, out.reserve(sizeof(Digest) * node_count(path)));
+      leaf.signature_offset = leaf.payload_size + out.written();
+      out.reserve(signature_size_);
+      write_log_head(out, head);
+      write_fixed_fields(out, fields, leaf.word(depth_for(block.size()), i), Chaining::kSpliced, 0);
+      leaf.datagram_size = leaf.payload_size + out.written();
+    }
+  }
+
+  const HashKernel& kernel_;
+  size_t signature_size_;
+  std::string stream_;
+  uint32_t tree_size_;
+  HistoryLog log_;
+  Digest root_{};
+  std::vector<RecordHead> heads_;
+  std::vector<HashInput> inputs_;
+  std::vector<Digest> digests_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sealer> make_spliced_sealer(const HashKernel& kernel, size_t signature_size,
+                                            std::string_view stream, uint32_t tree_size,
+                                            const LogId& log) {
+  return std::make_unique<SplicedSealer>(kernel, signature_size, stream, tree_size, log);
+}
+
+}  // namespace flowsign::core

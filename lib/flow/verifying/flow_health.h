@@ -1,0 +1,43 @@
+#pragma once
+
+#include <flowsign/flow.h>
+
+#include <string>
+
+#include "wire/packet.h"
+
+namespace flowsign::core {
+
+using VerdictCounts = std::array<uint64_t, FLOWSIGN_KEY_NOT_ALLOWED + 1>;
+
+// What an operator wants to know: whether the sender is there, and why datagrams are rejected.
+class FlowHealth {
+ public:
+  // `newest`: no later leaf of its session has been accepted.
+  void accepted(LeafKind kind, bool newest, Nanos now) {
+    ++verdicts_[FLOWSIGN_ACCEPTED];
+    rejecting_ = false;
+    last_accepted_at_ = now;
+    if (newest) last_kind_ = kind;
+  }
+  // `fields` count only if they parsed, which any verdict but malformed implies.
+  void rejected(flowsign_verdict verdict, const FixedFields& fields, flowsign_time now);
+
+  const VerdictCounts& verdicts() const { return verdicts_; }
+  flowsign_sender_state sender_state(Nanos now) const;
+  std::string explain(std::string_view stream, Nanos max_age) const;
+
+ private:
+  std::string explain_age(Nanos max_age) const;
+
+  VerdictCounts verdicts_{};
+  LeafKind last_kind_ = LeafKind::kWhole;
+  Nanos last_accepted_at_ = 0;
+
+  bool rejecting_ = false;
+  VerdictCounts before_rejecting_{};
+  uint16_t unknown_key_hint_ = 0;
+  Nanos stale_by_ = 0;
+};
+
+}  // namespace flowsign::core
