@@ -16,11 +16,13 @@ tool_packages=(
 demo_packages=("${tool_packages[@]}" ffmpeg iproute2)
 gstreamer_packages=(libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev)
 bench_packages=("${tool_packages[@]}" catch2 libsrtp2-dev iproute2 ethtool socat)
+install_test_packages=(cmake ffmpeg mandoc ninja-build python3-pytest systemd)
 # shellcheck disable=SC2034 # read by the scripts that source this file
 test_packages=(
   "${demo_packages[@]}" "${bench_packages[@]}" "${gstreamer_packages[@]}"
+  "${install_test_packages[@]}"
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
-  clang mandoc nftables openssl python3-cryptography python3-pytest socat systemd tshark
+  clang nftables openssl python3-cryptography socat tshark
 )
 
 fail() {

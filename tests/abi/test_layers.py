@@ -1,0 +1,32 @@
+"""A folder includes only itself and the folders above it."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+LAYERS = ["effs", "base", "hash", "tree", "sig", "wire", "splice", "flow", "capi", "net"]
+
+
+def includes(layer):
+    folder = ROOT / "effs" if layer == "effs" else ROOT / "lib" / layer
+    return [
+        (str(path.relative_to(ROOT)), name)
+        for path in folder.rglob("*")
+        if path.suffix in (".h", ".cpp")
+        for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE)
+    ]
+
+
+def test_every_folder_is_a_layer():
+    folders = {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()}
+    assert folders - {"include"} == set(LAYERS) - {"effs"}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_includes_go_upwards(layer):
+    allowed = LAYERS[: LAYERS.index(layer) + 1]
+    found = includes(layer)
+    assert found
+    assert [(path, name) for path, name in found if name.split("/")[0] not in allowed] == []
