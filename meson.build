@@ -23,6 +23,7 @@ subdir('effs')
 subdir('lib')
 if get_option('tools') and not meson.is_subproject()
   subdir('apps')
+  subdir('packaging')
   custom_target(
     output: 'flowsign',
     input: flowsign_tool,
