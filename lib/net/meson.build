@@ -1,1 +1,22 @@
-
+net_sources += files(
+  'address.cpp',
+  'batch.cpp',
+  'burst.cpp',
+  'capi.cpp',
+  'endpoint.cpp',
+  'endpoint_text.cpp',
+  'events.cpp',
+  'input.cpp',
+  'interface.cpp',
+  'output.cpp',
+  'pacer.cpp',
+  'path.cpp',
+  'paths.cpp',
+  'queue.cpp',
+  'receiver.cpp',
+  'relay.cpp',
+  'sender.cpp',
+  'socket.cpp',
+  'system.cpp',
+  'workers.cpp',
+)

@@ -1,19 +1,19 @@
-/* flowsign: a sender and a receiver on your libuv loop (library flowsign-net, Linux). base.h has
+/* flowsign: a sender and a receiver on your libuv loop (flowsign-net, Linux 5.7 on). base.h has
  * the rules of the API; these are the additions.
  *
  * Loop       Call everything on the loop's thread. A sender or receiver keeps its loop running
  *            until it has finished or is freed. Its memory goes once the loop has run again, so
  *            after _free let uv_run return before uv_loop_close. Slow signatures use libuv's pool.
- * Callbacks  They run from the loop, never inside _new. `ready` and `finished` may call anything,
- *            even _free; the others may only read counters and call _finish.
+ * Callbacks  They run from the loop, never inside a call of yours. `ready` and `finished` may call
+ *            anything, even _free; the others may only read counters and call _finish.
  * Endpoints  udp://[[SOURCE]@]HOST:PORT[?OPTION=VALUE&...], or rtp:// with the same meaning. IPv6
  *            goes in brackets, with %ZONE if need be. An input may leave HOST out. Options:
  *              iface, localaddr, adapter, miface   the interface, by name or address
  *              sources                             input: the only senders to hear, with commas
  *              ttl, dscp                           output: 0 to 255, 0 to 63
  *              buffer_size                         the socket's buffer, in bytes
- *              pkt_size                            the size of payload to expect
- *            Any other option, or one that cannot apply, is an error.
+ *              pkt_size                            changes nothing, and a notice says so
+ *            Any other option is an error. _new looks host names up, and waits for the answer.
  */
 #ifndef FLOWSIGN_NET_H
 #define FLOWSIGN_NET_H
@@ -53,7 +53,7 @@ typedef enum flowsign_path_counter {
   FLOWSIGN_PATH_COUNTER_MAX_ = 0x7fffffff
 } flowsign_path_counter;
 
-/* The endpoint without its options, in canonical form. */
+/* The endpoint in canonical form, with no option but its interface. */
 FLOWSIGN_API const char* flowsign_path_name(const flowsign_path* path);
 FLOWSIGN_API int flowsign_path_is_input(const flowsign_path* path);
 FLOWSIGN_API uint64_t flowsign_path_count(const flowsign_path* path, flowsign_path_counter counter);

@@ -1,0 +1,63 @@
+// Limits of the network library. Its buffers come to about 17 MB when all are full at once.
+#pragma once
+
+#include <cstddef>
+
+#include "base/time.h"
+
+namespace flowsign::core {
+
+inline constexpr size_t kMaxEndpointText = 1024;
+// Linux's default net.ipv4.igmp_max_msf.
+inline constexpr size_t kMaxEndpointSources = 10;
+
+// Ethernet's. Loopback and jumbo links are used in full only when asked, as a later hop may be
+// less.
+inline constexpr size_t kDefaultMtu = 1500;
+inline constexpr size_t kMinMtu = 256;
+inline constexpr size_t kMaxMtu = 65535;
+
+// Asked of the kernel. 4 MiB holds a third of a second at 100 Mbit/s.
+inline constexpr int kInputSocketBuffer = 4 << 20;
+inline constexpr int kOutputSocketBuffer = 1 << 20;
+inline constexpr int kMaxSocketBuffer = 1 << 29;
+
+// A backlog is read until there are this many datagrams, which then share lanes and signatures.
+inline constexpr size_t kBatchDatagrams = 512;
+inline constexpr size_t kBatchBytes = 3 << 20;
+inline constexpr size_t kMessagesPerRead = 16;
+// The most that UDP_GRO joins.
+inline constexpr size_t kMaxJoinedDatagrams = 128;
+
+// What UDP_SEGMENT takes on every kernel that has it.
+inline constexpr size_t kMaxSegments = 64;
+inline constexpr size_t kMessagesPerWrite = 64;
+inline constexpr size_t kDatagramsPerWrite = 512;
+// A refusal belongs to an earlier datagram, so the send is repeated; forged ones must not hold it.
+inline constexpr int kMaxRefusalsPerSend = 4;
+
+// Shared among the outputs, for when the kernel's buffers are full.
+inline constexpr size_t kOutputQueueBytes = 4 << 20;
+// Payloads gathered for one write: small enough to stay in the processor's cache.
+inline constexpr size_t kGatherBytes = 256 << 10;
+// 60 ms at 1 Gbit/s. Past it, datagrams leave early.
+inline constexpr size_t kPacingQueueBytes = 8 << 20;
+inline constexpr Nanos kMaxPace = 5 * kSecond;
+// A queue has one entry for this many of its bytes.
+inline constexpr size_t kQueueBytesPerEntry = 192;
+
+// Addresses kept for datagrams whose verdict is still to come.
+inline constexpr size_t kArrivalsKept = 1 << 15;
+// Raised between two looks at the sockets.
+inline constexpr size_t kBlocksRaisedAtOnce = 8;
+
+inline constexpr Nanos kReviewInterval = 500 * kMillisecond;
+// A fault is over after this long without a sign of it. Hosts send one ICMP error a second.
+inline constexpr Nanos kFaultHold = 2 * kSecond;
+// A change to a link comes as a burst of messages, which get one look.
+inline constexpr Nanos kLinkSettle = 10 * kMillisecond;
+inline constexpr Nanos kDefaultSilence = 5 * kSecond;
+// When finishing, an output that takes nothing for this long is given up.
+inline constexpr Nanos kFinishPatience = 2 * kSecond;
+
+}  // namespace flowsign::core

@@ -1,0 +1,175 @@
+#include "base/boundary.h"
+#include "net/receiver.h"
+#include "net/sender.h"
+
+namespace {
+
+using flowsign::core::guard;
+using flowsign::core::null_argument;
+using flowsign::core::read_settings;
+using flowsign::core::Result;
+using flowsign::net::Address;
+using flowsign::net::Path;
+using flowsign::net::Receiver;
+using flowsign::net::Sender;
+
+constexpr flowsign_sender_settings kSenderDefaults{.size = sizeof kSenderDefaults, .offloads = 1};
+constexpr flowsign_receiver_settings kReceiverDefaults{
+    .size = sizeof kReceiverDefaults,
+    .silence_ns = flowsign::core::kDefaultSilence,
+    .offloads = 1,
+    .workers = 1,
+};
+
+constexpr std::array<const char*, Path::kCounters> kPathCounterNames{
+    "datagrams", "bytes",   "first",    "kernel_drops", "queue_drops",
+    "errors",    "unheard", "filtered", "reopened",     "up",
+};
+
+template <typename End, typename Keys, typename Flow, typename Settings, typename Handle>
+Result<> make_end(uv_loop_s* loop, const Keys* keys, const Flow* flow,
+                  void (*init_flow)(Flow*, size_t), const Result<Settings>& settings,
+                  Handle** out) {
+  if (out != nullptr) *out = nullptr;
+  if (loop == nullptr || keys == nullptr || out == nullptr) return null_argument();
+  if (!settings) return settings.error();
+  if ((settings->inputs == nullptr && settings->input_count != 0) ||
+      (settings->outputs == nullptr && settings->output_count != 0)) {
+    return null_argument();
+  }
+  Flow defaults;
+  init_flow(&defaults, sizeof defaults);
+  auto flow_settings = read_settings(flow != nullptr ? flow : &defaults, defaults);
+  if (!flow_settings) return flow_settings.error();
+  flow_settings->size = sizeof defaults;
+  auto end = std::make_unique<End>(loop, *settings);
+  if (auto started = end->start(keys, *flow_settings); !started) return started;
+  *out = end.release();
+  return {};
+}
+
+}  // namespace
+
+const char* flowsign_path_name(const flowsign_path* path) {
+  return path != nullptr ? static_cast<const Path*>(path)->name().c_str() : nullptr;
+}
+
+int flowsign_path_is_input(const flowsign_path* path) {
+  return path != nullptr &&
+         static_cast<const Path*>(path)->direction() == flowsign::net::Direction::kInput;
+}
+
+uint64_t flowsign_path_count(const flowsign_path* path, flowsign_path_counter counter) {
+  if (path == nullptr || flowsign_path_counter_name(counter) == nullptr) return 0;
+  return static_cast<const Path*>(path)->count(counter);
+}
+
+const char* flowsign_path_counter_name(flowsign_path_counter counter) {
+  return static_cast<size_t>(counter) < Path::kCounters ? kPathCounterNames[counter] : nullptr;
+}
+
+size_t flowsign_default_stream(const sockaddr* destination, char* text, size_t capacity) {
+  std::string name;
+  guard(nullptr, [&] {
+    if (const auto address = Address::from(destination)) name = address->stream_name();
+    return FLOWSIGN_OK;
+  });
+  return flowsign::core::copy_text(name, text, capacity);
+}
+
+flowsign_time flowsign_now(void) {
+  return flowsign::net::time_now();
+}
+
+void flowsign_sender_settings_init(flowsign_sender_settings* settings, size_t size) {
+  flowsign::core::init_settings(settings, size, kSenderDefaults);
+}
+
+flowsign_status flowsign_sender_new(uv_loop_s* loop, const flowsign_secret_key* key,
+                                    const flowsign_signer_settings* signing,
+                                    const flowsign_sender_settings* settings, flowsign_sender** out,
+                                    flowsign_error* error) {
+  return guard(error, [&] {
+    return make_end<Sender>(loop, key, signing, flowsign_signer_settings_init,
+                            read_settings(settings, kSenderDefaults), out);
+  });
+}
+
+void flowsign_sender_free(flowsign_sender* sender) {
+  delete static_cast<Sender*>(sender);
+}
+
+flowsign_status flowsign_sender_push(flowsign_sender* sender, const flowsign_datagram* payloads,
+                                     size_t count, size_t* taken) {
+  size_t done = 0;
+  const flowsign_status status = guard(nullptr, [&] {
+    if (sender == nullptr || (payloads == nullptr && count != 0)) return FLOWSIGN_INVALID;
+    return static_cast<Sender*>(sender)->push({payloads, count}, done);
+  });
+  if (taken != nullptr) *taken = done;
+  return status;
+}
+
+flowsign_status flowsign_sender_set_key(flowsign_sender* sender, const flowsign_secret_key* key,
+                                        flowsign_error* error) {
+  return guard(error, [&]() -> Result<> {
+    if (sender == nullptr) return null_argument();
+    return static_cast<Sender*>(sender)->set_key(key);
+  });
+}
+
+void flowsign_sender_finish(flowsign_sender* sender) {
+  if (sender != nullptr) static_cast<Sender*>(sender)->finish();
+}
+
+const flowsign_signer* flowsign_sender_signer(const flowsign_sender* sender) {
+  return sender != nullptr ? static_cast<const Sender*>(sender)->signer() : nullptr;
+}
+
+const flowsign_path* flowsign_sender_path(const flowsign_sender* sender, size_t index) {
+  return sender != nullptr ? static_cast<const Sender*>(sender)->paths().at(index) : nullptr;
+}
+
+const char* flowsign_sender_stream(const flowsign_sender* sender) {
+  return sender != nullptr ? static_cast<const Sender*>(sender)->stream().c_str() : nullptr;
+}
+
+void flowsign_receiver_settings_init(flowsign_receiver_settings* settings, size_t size) {
+  flowsign::core::init_settings(settings, size, kReceiverDefaults);
+}
+
+flowsign_status flowsign_receiver_new(uv_loop_s* loop, const flowsign_trust* trust,
+                                      const flowsign_verifier_settings* verifying,
+                                      const flowsign_receiver_settings* settings,
+                                      flowsign_receiver** out, flowsign_error* error) {
+  return guard(error, [&] {
+    return make_end<Receiver>(loop, trust, verifying, flowsign_verifier_settings_init,
+                              read_settings(settings, kReceiverDefaults), out);
+  });
+}
+
+void flowsign_receiver_free(flowsign_receiver* receiver) {
+  delete static_cast<Receiver*>(receiver);
+}
+
+flowsign_status flowsign_receiver_set_trust(flowsign_receiver* receiver,
+                                            const flowsign_trust* trust, flowsign_error* error) {
+  if (receiver == nullptr) return guard(error, [] { return Result<>(null_argument()); });
+  return static_cast<Receiver*>(receiver)->set_trust(trust, error);
+}
+
+void flowsign_receiver_finish(flowsign_receiver* receiver) {
+  if (receiver != nullptr) static_cast<Receiver*>(receiver)->finish();
+}
+
+const flowsign_verifier* flowsign_receiver_verifier(const flowsign_receiver* receiver) {
+  return receiver != nullptr ? static_cast<const Receiver*>(receiver)->verifier() : nullptr;
+}
+
+const flowsign_path* flowsign_receiver_path(const flowsign_receiver* receiver, size_t index) {
+  return receiver != nullptr ? static_cast<const Receiver*>(receiver)->paths().at(index) : nullptr;
+}
+
+const char* flowsign_receiver_stream(const flowsign_receiver* receiver) {
+  return receiver != nullptr ? static_cast<const Receiver*>(receiver)->stream().c_str() : nullptr;
+}

@@ -1,0 +1,70 @@
+#include "net/endpoint.h"
+
+#include <algorithm>
+
+namespace flowsign::net {
+namespace {
+
+Result<> check_agreement(const Endpoint& endpoint, Direction direction) {
+  const Address& address = endpoint.address;
+  if (direction == Direction::kOutput && address.is_wildcard()) {
+    return invalid("an output needs a host or group to send to, such as 127.0.0.1");
+  }
+  if (direction == Direction::kOutput && !endpoint.sources.empty()) {
+    return invalid("only an input takes a source: to send from an address, use ?iface=ADDRESS");
+  }
+  if (direction == Direction::kOutput && !address.is_multicast() && endpoint.options.ttl == 0) {
+    return invalid("ttl=0 is for multicast only: use 1 or more");
+  }
+  if (address.is_link_local() && endpoint.options.interface.empty()) {
+    return invalid("a link-local address needs its interface, as in [fe80::1%eth0]");
+  }
+  for (const Address& source : endpoint.sources) {
+    if (source.family() != address.family()) return invalid("IPv4 and IPv6 are mixed: use one");
+    if (source.is_multicast() || source.is_wildcard()) {
+      return invalid("a source is the sender's own address: write udp://SOURCE@GROUP:PORT");
+    }
+  }
+  return {};
+}
+
+Result<Endpoint> look_up(std::string_view text, Direction direction) {
+  const auto written = EndpointText::parse(text);
+  if (!written) return written.error();
+  Endpoint endpoint{Address(), {}, written->options};
+  for (const std::string& host : written->sources) {
+    const auto source = Address::resolve(host);
+    if (!source) return source.error();
+    const auto same = [&](const Address& known) { return known.same_host(*source); };
+    if (std::ranges::none_of(endpoint.sources, same)) endpoint.sources.push_back(*source);
+    endpoint.address = Address(source->family());
+  }
+  if (!written->host.empty()) {
+    const auto host = Address::resolve(written->host);
+    if (!host) return host.error();
+    endpoint.address = *host;
+  }
+  endpoint.address = endpoint.address.with_port(written->port);
+  if (auto agreed = check_agreement(endpoint, direction); !agreed) return agreed.error();
+  return endpoint;
+}
+
+}  // namespace
+
+Result<Endpoint> Endpoint::resolve(std::string_view text, Direction direction) {
+  auto endpoint = look_up(text, direction);
+  if (endpoint) return endpoint;
+  constexpr size_t kShown = 120;  // leaves room for the cause in a flowsign_error
+  return invalid(printable(text).substr(0, kShown) + ": " + endpoint.error().message);
+}
+
+std::string Endpoint::name() const {
+  std::string text = "udp://";
+  for (const Address& source : sources) {
+    text += source.host_text() + (&source == &sources.back() ? '@' : ',');
+  }
+  text += address.text();
+  return options.interface.empty() ? text : text + "?iface=" + options.interface;
+}
+
+}  // namespace flowsign::net

@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "net/endpoint.h"
+
+namespace flowsign::net {
+namespace {
+
+constexpr size_t kAbsent = std::string_view::npos;
+
+struct NumberOption {
+  std::string_view name;
+  std::optional<int> EndpointOptions::*field;
+  int least;
+  int most;
+};
+
+constexpr std::array<NumberOption, 4> kNumberOptions{{
+    {"ttl", &EndpointOptions::ttl, 0, 255},
+    {"dscp", &EndpointOptions::dscp, 0, 63},
+    {"buffer_size", &EndpointOptions::buffer_size, 1, core::kMaxSocketBuffer},
+    {"pkt_size", &EndpointOptions::packet_size, 1, FLOWSIGN_MAX_PAYLOAD},
+}};
+
+// Ours, ffmpeg's, SRT's and RIST's.
+constexpr std::array<std::string_view, 4> kInterfaceOptions{"iface", "localaddr", "adapter",
+                                                            "miface"};
+
+std::string in_quotes(std::string_view text) {
+  return '"' + std::string(text) + '"';
+}
+
+// Removes and returns what comes before the first `separator`, or everything.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(head.size() + 1, text.size()));
+  return head;
+}
+
+std::string_view without_brackets(std::string_view text) {
+  return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
+}
+
+Result<int> parse_number(std::string_view name, std::string_view text, int least, int most) {
+  int value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, fault] = std::from_chars(text.data(), end, value);
+  if (fault == std::errc() && stop == end && value >= least && value <= most) return value;
+  return invalid(std::string(name) + " must be a number from " + std::to_string(least) + " to " +
+                 std::to_string(most) + ", not " + in_quotes(text));
+}
+
+// The resolver would read 239.1.1 as 239.1.0.1, so a name's last label must start with a letter.
+bool is_host_name(std::string_view text) {
+  if (text.ends_with('.')) text.remove_suffix(1);
+  const std::string_view last = text.substr(text.rfind('.') + 1);
+  return !last.empty() && std::isalpha(last.front()) != 0 &&
+         std::ranges::all_of(text, [](char letter) {
+           return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
+         });
+}
+
+Result<> set_interface(EndpointOptions& options, std::string_view name) {
+  if (name.empty()) return invalid("the interface is empty: give its name or address");
+  if (!options.interface.empty() && options.interface != name) {
+    return invalid("two interfaces are named, " + in_quotes(options.interface) + " and " +
+                   in_quotes(name) + ": keep one, or give an endpoint for each");
+  }
+  options.interface = name;
+  return {};
+}
+
+// A zone names the endpoint's interface.
+Result<std::string> parse_host(std::string_view text, EndpointOptions& options) {
+  text = without_brackets(text);
+  const bool zoned = text.find('%') != kAbsent;
+  const std::string host(take_until(text, '%'));
+  if (zoned) {
+    // A URL writes the percent sign as %25.
+    if (text.size() > 2 && text.starts_with("25") && std::isalpha(text[2]) != 0) {
+      text.remove_prefix(2);
+    }
+    if (auto set = set_interface(options, text); !set) return set.error();
+  }
+  if (Address::parse(host) || is_host_name(host)) return host;
+  return invalid(in_quotes(host) + " is neither an IP address nor a host name");
+}
+
+Result<> parse_sources(std::string_view list, EndpointText& endpoint) {
+  do {
+    auto source = parse_host(take_until(list, ','), endpoint.options);
+    if (!source) return source.error();
+    if (endpoint.sources.size() == core::kMaxEndpointSources) {
+      return invalid("more than " + std::to_string(core::kMaxEndpointSources) + " sources");
+    }
+    endpoint.sources.push_back(*source);
+  } while (!list.empty());
+  return {};
+}
+
+Result<> parse_option(std::string_view value, EndpointText& endpoint) {
+  const std::string_view name = take_until(value, '=');
+  if (name == "sources") return parse_sources(value, endpoint);
+  if (std::ranges::count(kInterfaceOptions, name) != 0) {
+    const auto address = Address::parse(std::string(without_brackets(value)));
+    if (address && address->is_wildcard()) return {};
+    return set_interface(endpoint.options, without_brackets(value));
+  }
+  const auto* option = std::ranges::find(kNumberOptions, name, &NumberOption::name);
+  if (option == kNumberOptions.end()) {
+    return invalid("unknown option " + in_quotes(name) +
+                   ": the options are iface (or localaddr, adapter, miface), sources, ttl, dscp, "
+                   "buffer_size and pkt_size");
+  }
+  std::optional<int>& field = endpoint.options.*option->field;
+  if (field) return invalid(std::string(name) + " is given twice: keep one");
+  const auto number = parse_number(name, value, option->least, option->most);
+  if (!number) return number.error();
+  field = *number;
+  return {};
+}
+
+Result<> parse_host_and_port(std::string_view text, EndpointText& endpoint) {
+  const size_t colon = text.rfind(':');
+  if (colon == kAbsent || text.ends_with(']')) return invalid("no port: write udp://HOST:PORT");
+  const std::string_view host = text.substr(0, colon);
+  if (host.find(':') != kAbsent && without_brackets(host) == host) {
+    return invalid("an IPv6 address goes in brackets, as in udp://[ff15::1]:5000");
+  }
+  const auto port = parse_number("the port", text.substr(colon + 1), 1, UINT16_MAX);
+  if (!port) return port.error();
+  endpoint.port = static_cast<uint16_t>(*port);
+  if (host.empty()) return {};
+  auto parsed = parse_host(host, endpoint.options);
+  if (!parsed) return parsed.error();
+  endpoint.host = *parsed;
+  return {};
+}
+
+Result<> parse_authority(std::string_view text, EndpointText& endpoint) {
+  if (text.ends_with('/')) text.remove_suffix(1);
+  const std::string_view sources = text.find('@') != kAbsent ? take_until(text, '@') : "";
+  if (!sources.empty()) {
+    if (auto parsed = parse_sources(sources, endpoint); !parsed) return parsed;
+  }
+  return parse_host_and_port(text, endpoint);
+}
+
+bool take_scheme(std::string_view& text) {
+  std::string scheme(text.substr(0, 6));
+  for (char& letter : scheme) letter = static_cast<char>(std::tolower(letter));
+  text.remove_prefix(scheme.size());
+  return scheme == "udp://" || scheme == "rtp://";
+}
+
+// Lists and environment files leave these around a value.
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kBlank = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlank) + 1);
+}
+
+}  // namespace
+
+Result<EndpointText> EndpointText::parse(std::string_view text) {
+  if (text.size() > core::kMaxEndpointText) {
+    return invalid("longer than " + std::to_string(core::kMaxEndpointText) + " bytes");
+  }
+  text = trimmed(text);
+  if (!std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; })) {
+    return invalid("an endpoint holds only ASCII, with no spaces or control characters");
+  }
+  if (!take_scheme(text)) return invalid("not an endpoint: write udp://HOST:PORT");
+  EndpointText endpoint;
+  if (auto parsed = parse_authority(take_until(text, '?'), endpoint); !parsed) {
+    return parsed.error();
+  }
+  while (!text.empty()) {
+    const std::string_view option = take_until(text, '&');
+    if (option.empty()) continue;
+    if (auto parsed = parse_option(option, endpoint); !parsed) return parsed.error();
+  }
+  return endpoint;
+}
+
+}  // namespace flowsign::net

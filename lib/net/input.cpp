@@ -1,0 +1,116 @@
+#include "net/input.h"
+
+namespace flowsign::net {
+
+Input::Input(const PathContext& context, Endpoint endpoint, Callback on_readable)
+    : Path(context, std::move(endpoint), Direction::kInput), on_readable_(std::move(on_readable)) {}
+
+Result<> Input::open() {
+  const bool multicast = endpoint().address.is_multicast();
+  const bool pinned = multicast || !endpoint().options.interface.empty();
+  const auto interface = pinned ? choose_interface() : Interface{0, "every interface", 0, true};
+  if (!interface) return interface.error();
+  if (auto opened = open_on(*interface); !opened) return opened;
+  introduce((multicast ? "joined on " : "listening on ") + interface_.name);
+  set_link_up(interface_.up, monotonic_now());
+  return {};
+}
+
+Result<> Input::open_on(const Interface& interface) {
+  auto udp = open_input_socket(endpoint(), interface.index, context_.options);
+  if (!udp) return udp.error();
+  socket_.emplace(context_.loop, std::move(*udp), Watch::kReadable, on_readable_);
+  socket_->enable(listening_);
+  interface_ = interface;
+  removed_ = false;
+  drops_seen_ = 0;
+  return {};
+}
+
+// A membership outlives a link that goes down, a new address and a new route. Leaving the group
+// would lose datagrams, so only the loss of the interface itself makes a new socket.
+void Input::refresh(Nanos now) {
+  if (interface_.index == 0) return;
+  if (const auto current = Interface::at(interface_.index); current && !removed_) {
+    set_link_up(current->up, now);
+    return;
+  }
+  removed_ = true;
+  close();
+  set_link_up(false, now);
+  // One that the routes chose is awaited by name: they may point elsewhere while it is away.
+  const bool routed = endpoint().options.interface.empty();
+  const auto found = routed ? Interface::find(interface_.name) : choose_interface();
+  if (!found || !open_on(*found)) return;
+  add(FLOWSIGN_PATH_REOPENED, 1);
+  set_link_up(found->up, now);
+}
+
+void Input::review(Nanos now) {
+  review_link(now);
+  collect_kernel_drops(now);
+  if (overflow_.settle(now)) inform("the kernel has stopped dropping datagrams");
+}
+
+void Input::close() {
+  collect_kernel_drops(monotonic_now());
+  Path::close();
+}
+
+uint64_t Input::count(flowsign_path_counter counter) const {
+  return Path::count(counter) + (counter == FLOWSIGN_PATH_KERNEL_DROPS ? new_kernel_drops() : 0);
+}
+
+uint32_t Input::new_kernel_drops() const {
+  return socket_ ? kernel_drops(socket_->fd()) - drops_seen_ : 0;
+}
+
+void Input::collect_kernel_drops(Nanos now) {
+  const uint32_t drops = new_kernel_drops();
+  drops_seen_ += drops;
+  add(FLOWSIGN_PATH_KERNEL_DROPS, drops);
+  if (drops != 0 && overflow_.raise(now)) {
+    warn(
+        "the kernel is dropping datagrams that reached this host, as they come faster than they "
+        "are read; for bursts, raise buffer_size and net.core.rmem_max");
+  }
+}
+
+void Input::read(Batch& batch, Nanos now) {
+  if (!socket_) return;
+  const Batch::Totals totals = batch.read(socket_->fd(), endpoint());
+  add(FLOWSIGN_PATH_DATAGRAMS, totals.datagrams);
+  add(FLOWSIGN_PATH_BYTES, totals.bytes);
+  add(FLOWSIGN_PATH_FILTERED, totals.filtered);
+  if (totals.datagrams == 0) return;
+  last_heard_ = now;
+  if (std::exchange(silent_, false)) inform("datagrams are arriving");
+}
+
+void Input::listen(bool listening) {
+  listening_ = listening;
+  if (socket_) socket_->enable(listening);
+}
+
+size_t Input::buffer_bytes() const {
+  return socket_ ? 2 * static_cast<size_t>(buffer_size(socket_->fd(), direction())) : 0;
+}
+
+void Input::review_silence(Nanos now, Nanos patience) {
+  if (!link_up()) last_heard_ = now;  // that has been said
+  if (now - last_heard_ < patience || std::exchange(silent_, true)) return;
+  warn("nothing has arrived for " + std::to_string((now - last_heard_) / core::kSecond) +
+       " s; check " + silence_advice());
+}
+
+std::string Input::silence_advice() const {
+  std::string advice = "that the sender runs and uses this address and port";
+  if (!endpoint().sources.empty()) advice += ", that it sends from the source named here";
+  if (endpoint().address.is_multicast()) {
+    advice += ", that its TTL reaches this far, that the flow comes in on " + interface_.name +
+              " (or set ?iface=), that the switch has an IGMP or MLD querier";
+  }
+  return advice + ", and, if tcpdump sees the flow, the firewall and the rp_filter sysctl";
+}
+
+}  // namespace flowsign::net

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "net/notices.h"
+#include "net/socket.h"
+
+struct flowsign_path {};
+
+namespace flowsign::net {
+
+// What all paths of one sender or receiver share.
+struct PathContext {
+  uv_loop_s* loop;
+  Notices& notices;
+  SocketOptions options;
+};
+
+// What inputs and outputs have in common: an endpoint, a socket on an interface, and counters.
+class Path : public flowsign_path {
+ public:
+  static constexpr size_t kCounters = FLOWSIGN_PATH_UP + 1;
+
+  Path(const Path&) = delete;
+  Path& operator=(const Path&) = delete;
+  virtual ~Path() = default;
+
+  // Fails for what waiting cannot mend. A link that is merely down gets a notice.
+  virtual Result<> open() = 0;
+  // After any change to the host's interfaces, addresses or routes.
+  virtual void refresh(Nanos now) = 0;
+  // Twice a second.
+  virtual void review(Nanos now) = 0;
+  virtual void close() { socket_.reset(); }
+  virtual uint64_t count(flowsign_path_counter counter) const { return counters_[counter]; }
+
+  void add(flowsign_path_counter counter, uint64_t amount) { counters_[counter] += amount; }
+  void note_removed(unsigned index) { removed_ = removed_ || index == interface_.index; }
+
+  Direction direction() const { return direction_; }
+  const Endpoint& endpoint() const { return endpoint_; }
+  const Interface& interface() const { return interface_; }
+  const std::string& name() const { return name_; }
+
+ protected:
+  Path(const PathContext& context, Endpoint endpoint, Direction direction);
+
+  void inform(const std::string& text) const { context_.notices.inform(name_ + ": " + text); }
+  void warn(const std::string& text) const { context_.notices.warn(name_ + ": " + text); }
+
+  // The one that the endpoint names, or else the one that the routes choose.
+  Result<Interface> choose_interface() const;
+  // Says what is in use, and what was asked for in vain.
+  void introduce(const std::string& use) const;
+  void set_link_up(bool up, Nanos now);
+  void review_link(Nanos now);
+  bool link_up() const { return counters_[FLOWSIGN_PATH_UP] != 0; }
+
+  PathContext context_;
+  Interface interface_;   // index 0 for an input that hears them all
+  bool removed_ = false;  // the interface, since the socket was opened
+  std::optional<Watch> socket_;
+
+ private:
+  Endpoint endpoint_;
+  Direction direction_;
+  std::string name_;
+  std::array<uint64_t, kCounters> counters_{};
+  Fault link_fault_;
+};
+
+}  // namespace flowsign::net

@@ -1,0 +1,147 @@
+#include "net/receiver.h"
+
+namespace flowsign::net {
+
+Result<> Receiver::start(const flowsign_trust* trust, flowsign_verifier_settings verifying) {
+  if (settings_.input_count == 0) return invalid("a receiver needs an input");
+  if (settings_.silence_ns <= 0) return invalid("the time of silence must be more than 0");
+  const bool reports = settings_.report != nullptr;
+  const SocketOptions sockets{
+      .offloads = settings_.offloads != 0, .arrival_times = reports, .destinations = reports};
+  if (auto opened = open(relay_settings(settings_, sockets)); !opened) return opened;
+  const auto stream = paths_.stream_name(verifying.stream, Direction::kInput);
+  if (!stream) return stream.error();
+  if (reports) arrivals_.resize(core::kArrivalsKept);
+
+  stream_ = *stream;
+  verifying.stream = stream_.c_str();
+  set_callbacks(verifying);
+  flowsign_verifier* verifier = nullptr;
+  flowsign_error error;
+  if (flowsign_verifier_new(trust, &verifying, &verifier, &error) != FLOWSIGN_OK) {
+    return Error{error.status, error.message};
+  }
+  verifier_.reset(verifier);
+  return {};
+}
+
+void Receiver::set_callbacks(flowsign_verifier_settings& verifying) {
+  verifying.user = this;
+  verifying.deliver = [](void* self, const flowsign_message* message) {
+    static_cast<Receiver*>(self)->deliver(*message);
+  };
+  verifying.report = [](void* self, const flowsign_report* report) {
+    static_cast<Receiver*>(self)->report(*report);
+  };
+  verifying.submit = [](void* self, flowsign_job* job) {
+    static_cast<Receiver*>(self)->workers_.submit(job);
+  };
+  if (settings_.workers == 0) verifying.submit = nullptr;
+}
+
+flowsign_status Receiver::set_trust(const flowsign_trust* trust, flowsign_error* error) {
+  timer_.wake_soon();
+  return flowsign_verifier_set_trust(verifier_.get(), trust, error);
+}
+
+void Receiver::take(size_t input, flowsign_time now) {
+  const std::span<flowsign_datagram> datagrams = batch_.waiting();
+  for (flowsign_datagram& datagram : datagrams) {
+    if (!arrivals_.empty()) {
+      arrivals_[next_serial_ % core::kArrivalsKept] = batch_.arrival(datagram);
+    }
+    datagram.tag = next_serial_++ * FLOWSIGN_MAX_PATHS + input;
+  }
+  batch_.consume(datagrams.size());
+  check(flowsign_verifier_push(verifier_.get(), datagrams.data(), datagrams.size(), now));
+}
+
+void Receiver::report(const flowsign_report& report) {
+  const size_t index = report.datagram.tag % FLOWSIGN_MAX_PATHS;
+  const uint64_t serial = report.datagram.tag / FLOWSIGN_MAX_PATHS;
+  Input& input = *paths_.inputs()[index];
+  if (report.verdict == FLOWSIGN_ACCEPTED) {
+    input.add(FLOWSIGN_PATH_FIRST, 1);
+    ++accepted_;
+  } else {
+    ++rejected_;
+  }
+  if (settings_.report == nullptr) return;
+
+  Arrival known = arrivals_[serial % core::kArrivalsKept];
+  if (next_serial_ - serial > core::kArrivalsKept) {
+    // It waited while a flood went by. No source is better than another datagram's.
+    const Address& destination = input.endpoint().address;
+    known = {Address(destination.family()), destination, time_now().wall_ns};
+  }
+  const flowsign_arrival arrival{known.source.raw(), known.destination.raw(), known.wall_ns, index};
+  settings_.report(settings_.user, &report, &arrival);
+  application_has_news_ = true;
+}
+
+void Receiver::deliver(const flowsign_message& message) {
+  const flowsign_datagram payload{message.data, message.size, 0};
+  if (!paths_.outputs().empty() && !gathered_.push(payload)) {
+    send_gathered();
+    gathered_.push(payload);
+  }
+  if (settings_.deliver == nullptr) return;
+  settings_.deliver(settings_.user, &message);
+  application_has_news_ = true;
+}
+
+void Receiver::send_gathered() {
+  if (gathered_.empty()) return;
+  paths_.send(gathered_.front());
+  gathered_.pop(gathered_.size());
+}
+
+void Receiver::flush() {
+  send_gathered();
+  if (std::exchange(application_has_news_, false) && settings_.flush != nullptr) {
+    settings_.flush(settings_.user);
+  }
+}
+
+Nanos Receiver::work(flowsign_time now) {
+  if (workers_.collect() || flowsign_verifier_deadline(verifier()) <= now.monotonic_ns) {
+    check(flowsign_verifier_tick(verifier_.get(), now));
+  }
+  flush();
+  if (!batch_.left_backlog() &&
+      flowsign_verifier_raise_cached(verifier_.get(), core::kBlocksRaisedAtOnce) != 0) {
+    return 0;
+  }
+  return flowsign_verifier_deadline(verifier());
+}
+
+bool Receiver::drain(flowsign_time now) {
+  check(flowsign_verifier_flush(verifier_.get(), now));
+  flush();
+  flowsign_verifier_raise_cached(verifier_.get(), SIZE_MAX);
+  return true;
+}
+
+void Receiver::review(flowsign_time now) {
+  review_rejections(now.monotonic_ns);
+  if (flowsign_verifier_sender_state(verifier(), now) == FLOWSIGN_SENDER_FINISHED) return;
+  for (const auto& input : paths_.inputs()) {
+    input->review_silence(now.monotonic_ns, settings_.silence_ns);
+  }
+}
+
+// Rejections beside a healthy flow are only counted: a second path makes one for each datagram.
+void Receiver::review_rejections(Nanos now) {
+  const bool rejected = std::exchange(rejected_, 0) != 0;
+  if (std::exchange(accepted_, 0) != 0) {
+    last_accepted_ = now;
+    if (std::exchange(rejecting_, false)) notices_.inform("authentic datagrams are arriving");
+  }
+  if (!rejected || rejecting_) return;
+  if (last_accepted_ && now - *last_accepted_ < core::kFaultHold) return;
+  std::array<char, sizeof(flowsign_error::message)> cause{};
+  rejecting_ = flowsign_verifier_explain(verifier(), cause.data(), cause.size()) != 0;
+  if (rejecting_) notices_.warn(std::string("everything is being rejected: ") + cause.data());
+}
+
+}  // namespace flowsign::net

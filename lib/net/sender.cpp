@@ -1,0 +1,219 @@
+#include "net/sender.h"
+
+#include <algorithm>
+
+namespace flowsign::net {
+
+Result<> Sender::start(const flowsign_secret_key* key, flowsign_signer_settings signing) {
+  if (auto checked = check_settings(signing); !checked) return checked;
+  const bool paced = settings_.pace_ns != 0;
+  const SocketOptions sockets{
+      .offloads = settings_.offloads != 0, .arrival_times = paced, .never_fragment = true};
+  if (auto opened = open(relay_settings(settings_, sockets)); !opened) return opened;
+  const auto stream = paths_.stream_name(signing.stream, Direction::kOutput);
+  if (!stream) return stream.error();
+  const auto largest = max_datagram();
+  if (!largest) return largest.error();
+  if (paced) {
+    pacer_.emplace(settings_.pace_ns, core::kPacingQueueBytes,
+                   [this](Datagrams due) { paths_.send(due); });
+  }
+
+  stream_ = *stream;
+  signing.stream = stream_.c_str();
+  signing.max_datagram = *largest;
+  signing.user = this;
+  signing.emit = [](void* self, const flowsign_datagram* datagrams, size_t count) {
+    static_cast<Sender*>(self)->emit({datagrams, count});
+  };
+  signing.submit = [](void* self, flowsign_job* job) {
+    static_cast<Sender*>(self)->workers_.submit(job);
+  };
+  flowsign_signer* signer = nullptr;
+  flowsign_error error;
+  if (flowsign_signer_new(key, &signing, &signer, &error) != FLOWSIGN_OK) {
+    return Error{error.status, error.message};
+  }
+  signer_.reset(signer);
+  return {};
+}
+
+Result<> Sender::check_settings(const flowsign_signer_settings& signing) const {
+  if (settings_.output_count == 0) return invalid("a sender needs an output");
+  if (settings_.mtu != 0 && (settings_.mtu < core::kMinMtu || settings_.mtu > core::kMaxMtu)) {
+    return invalid("the MTU must be from " + std::to_string(core::kMinMtu) + " to " +
+                   std::to_string(core::kMaxMtu) + " bytes");
+  }
+  const Nanos pace = settings_.pace_ns;
+  if (pace != 0 && (pace <= signing.period_ns || pace > core::kMaxPace)) {
+    return invalid("the pacing delay must be longer than the period, and at most " +
+                   std::to_string(core::kMaxPace / core::kSecond) + " s");
+  }
+  return {};
+}
+
+Result<uint32_t> Sender::max_datagram() const {
+  size_t largest = FLOWSIGN_MAX_PAYLOAD;
+  for (const auto& output : paths_.outputs()) {
+    if (settings_.mtu > output->mtu()) {
+      return invalid(output->name() + ": the MTU of " + output->interface().name + " is " +
+                     std::to_string(output->mtu()) + ", less than the " +
+                     std::to_string(settings_.mtu) + " asked for: lower that, or raise the link's");
+    }
+    const size_t mtu =
+        settings_.mtu != 0 ? settings_.mtu : std::min(core::kDefaultMtu, output->mtu());
+    largest = std::min(largest, mtu - output->endpoint().address.header_size());
+  }
+  return static_cast<uint32_t>(largest);
+}
+
+// Signs a little at a time, to stop soon after the link falls behind.
+flowsign_status Sender::push(Datagrams payloads, size_t& taken) {
+  if (!running()) return FLOWSIGN_INVALID;
+  std::array<flowsign_datagram, core::kMaxSegments> stamped;
+  while (taken < payloads.size() && !congested()) {
+    const flowsign_time now = time_now();
+    size_t count = 0;
+    size_t bytes = 0;
+    for (const flowsign_datagram& payload : payloads.subspan(taken)) {
+      if (payload.data == nullptr && payload.size != 0) return FLOWSIGN_INVALID;
+      stamped[count++] = {payload.data, payload.size, static_cast<uint64_t>(now.monotonic_ns)};
+      bytes += payload.size;
+      if (count == stamped.size() || bytes >= core::kGatherBytes) break;
+    }
+    taken += sign({stamped.data(), count}, now);
+  }
+  application_waits_ = taken < payloads.size();
+  step();
+  return application_waits_ ? FLOWSIGN_BUSY : FLOWSIGN_OK;
+}
+
+Result<> Sender::set_key(const flowsign_secret_key* key) {
+  if (!running()) return invalid("the sender is finishing");
+  timer_.wake_soon();
+  flowsign_error error;
+  if (flowsign_signer_set_key(signer_.get(), key, time_now(), &error) != FLOWSIGN_OK) {
+    return Error{error.status, error.message};
+  }
+  refusals_told_ = 0;
+  return {};
+}
+
+// Tags become arrival times on the monotonic clock, for the pacer. The kernel's are on the wall
+// clock, which may have stepped since.
+void Sender::take(size_t /*input*/, flowsign_time now) {
+  if (pacer_) {
+    for (flowsign_datagram& payload : batch_.waiting()) {
+      const Nanos age = now.wall_ns - batch_.arrival(payload).wall_ns;
+      payload.tag = now.monotonic_ns - std::clamp<Nanos>(age, 0, settings_.pace_ns);
+    }
+  }
+  batch_.consume(sign(batch_.waiting(), now));
+}
+
+size_t Sender::sign(Datagrams payloads, flowsign_time now) {
+  size_t done = 0;
+  while (done < payloads.size() && !signer_busy_) {
+    size_t taken = 0;
+    const flowsign_status status =
+        flowsign_signer_push(signer_.get(), &payloads[done], payloads.size() - done, now, &taken);
+    done += taken;
+    signer_busy_ = status == FLOWSIGN_BUSY;
+    if (status != FLOWSIGN_OK && !signer_busy_ && done < payloads.size()) {
+      explain_refusal(status, payloads[done++].size);
+    }
+  }
+  if (!splitting_told_ && flowsign_signer_count(signer(), FLOWSIGN_SIGNER_SPLIT) != 0) {
+    explain_splitting();
+  }
+  return done;
+}
+
+void Sender::emit(Datagrams datagrams) {
+  if (!pacer_) {
+    paths_.send(datagrams);
+  } else if (!pacer_->hold(datagrams) && !std::exchange(early_told_, true)) {
+    notices_.warn("the pacing queue is full, so datagrams leave early: use a shorter delay");
+  }
+}
+
+Nanos Sender::work(flowsign_time now) {
+  const bool job_ended = workers_.collect();
+  if (job_ended || flowsign_signer_deadline(signer()) <= now.monotonic_ns) {
+    check(flowsign_signer_tick(signer_.get(), now));
+    signer_busy_ = false;
+  }
+  if (!batch_.empty()) batch_.consume(sign(batch_.waiting(), now));
+  const Nanos next_release = pacer_ ? pacer_->release(monotonic_now()) : kNever;
+  if (application_waits_ && running() && !congested()) return 0;
+  return std::min(next_release, flowsign_signer_deadline(signer()));
+}
+
+// One stalled path of several must not hold up the others.
+bool Sender::congested() const {
+  return signer_busy_ || paths_.backlogged_outputs() == paths_.outputs().size() ||
+         (pacer_ && pacer_->queue().half_full());
+}
+
+void Sender::resume_application() {
+  if (!application_waits_ || !running() || congested()) return;
+  application_waits_ = false;
+  if (settings_.ready != nullptr) settings_.ready(settings_.user);
+}
+
+bool Sender::drain(flowsign_time now) {
+  if (!ended_) {
+    const flowsign_status status = flowsign_signer_finish(signer_.get(), now);
+    ended_ = status != FLOWSIGN_BUSY;
+    if (ended_) check(status);
+  }
+  if (pacer_) pacer_->release(monotonic_now());
+  return ended_ && flowsign_signer_count(signer(), FLOWSIGN_SIGNER_PENDING) == 0 &&
+         (!pacer_ || pacer_->queue().empty());
+}
+
+void Sender::review(flowsign_time now) {
+  for (const auto& input : paths_.inputs()) {
+    // A source that pauses is no fault; one that never started may be.
+    if (input->count(FLOWSIGN_PATH_DATAGRAMS) != 0) continue;
+    input->review_silence(now.monotonic_ns, core::kDefaultSilence);
+  }
+  const uint64_t failures = flowsign_signer_count(signer(), FLOWSIGN_SIGNER_FAILED);
+  if (std::exchange(failures_seen_, failures) == failures) {
+    failing_.settle(now.monotonic_ns);
+  } else if (failing_.raise(now.monotonic_ns)) {
+    notices_.warn("blocks cannot be signed, so their datagrams are dropped: check the key");
+  }
+}
+
+void Sender::explain_refusal(flowsign_status status, size_t size) {
+  const uint32_t bit = 1U << status;
+  if ((std::exchange(refusals_told_, refusals_told_ | bit) & bit) != 0) return;
+  std::string cause = flowsign_status_text(status);
+  if (status == FLOWSIGN_NOT_RTP) {
+    cause = "it is not an RTP packet, which the RTP form needs; send RTP, or leave that form off";
+  } else if (status == FLOWSIGN_KEY_PERIOD) {
+    cause = "the key does not cover this time; check the clock, or make a new key";
+  } else if (status == FLOWSIGN_TOO_LARGE && size > FLOWSIGN_MAX_PAYLOAD) {
+    cause = "the most is " + std::to_string(FLOWSIGN_MAX_PAYLOAD);
+  } else if (status == FLOWSIGN_TOO_LARGE) {
+    cause = "it does not fit; keep payloads to " +
+            std::to_string(flowsign_signer_room(signer(), 1)) + " bytes, or raise the MTU";
+  }
+  notices_.warn("a payload of " + std::to_string(size) +
+                " bytes was dropped, and more like it will only be counted: " + cause);
+}
+
+void Sender::explain_splitting() {
+  constexpr size_t kFairBlock = 8;
+  splitting_told_ = true;
+  std::string text = "payloads over " + std::to_string(flowsign_signer_room(signer(), 1)) +
+                     " bytes are split to fit the MTU, and lost if any piece is";
+  if (const size_t room = flowsign_signer_room(signer(), kFairBlock); room != 0) {
+    text += "; at " + std::to_string(room) + " bytes or less, " + std::to_string(kFairBlock) +
+            " whole payloads share a signature (in ffmpeg, set pkt_size)";
+  }
+  notices_.inform(text);
+}
+
+}  // namespace flowsign::net

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "net/pacer.h"
+#include "net/relay.h"
+
+struct flowsign_sender {};
+
+namespace flowsign::net {
+
+// Inputs and the application, then the signer, then the pacer if any, then the outputs.
+class Sender final : public flowsign_sender, public Relay {
+ public:
+  Sender(uv_loop_s* loop, const flowsign_sender_settings& settings)
+      : Relay(loop), settings_(settings) {}
+
+  Result<> start(const flowsign_secret_key* key, flowsign_signer_settings signing);
+  flowsign_status push(Datagrams payloads, size_t& taken);
+  Result<> set_key(const flowsign_secret_key* key);
+
+  const flowsign_signer* signer() const { return signer_.get(); }
+  const std::string& stream() const { return stream_; }
+
+ private:
+  void take(size_t input, flowsign_time now) override;
+  Nanos work(flowsign_time now) override;
+  bool drain(flowsign_time now) override;
+  void review(flowsign_time now) override;
+  void resume_application() override;
+
+  Result<> check_settings(const flowsign_signer_settings& signing) const;
+  Result<uint32_t> max_datagram() const;
+  // Returns how many it took or refused, which is all unless the signer is busy.
+  size_t sign(Datagrams payloads, flowsign_time now);
+  void emit(Datagrams datagrams);
+  bool congested() const;
+  void explain_refusal(flowsign_status status, size_t size);
+  void explain_splitting();
+
+  flowsign_sender_settings settings_;
+  std::string stream_;
+  std::optional<Pacer> pacer_;
+  std::unique_ptr<flowsign_signer, decltype(&flowsign_signer_free)> signer_{nullptr,
+                                                                            flowsign_signer_free};
+  bool signer_busy_ = false;  // until a job ends
+  bool application_waits_ = false;
+  bool ended_ = false;
+  uint32_t refusals_told_ = 0;  // a bit for each status
+  bool splitting_told_ = false;
+  bool early_told_ = false;
+  uint64_t failures_seen_ = 0;
+  Fault failing_;
+};
+
+}  // namespace flowsign::net

@@ -1,0 +1,33 @@
+// Opening and setting up UDP sockets.
+#pragma once
+
+#include "net/endpoint.h"
+#include "net/interface.h"
+
+namespace flowsign::net {
+
+struct SocketOptions {
+  bool offloads = true;
+  bool arrival_times = false;   // inputs
+  bool destinations = false;    // inputs
+  bool never_fragment = false;  // outputs
+};
+
+// Bound and joined. `interface` is 0 for any, which only unicast may use.
+Result<Descriptor> open_input_socket(const Endpoint& endpoint, unsigned interface,
+                                     const SocketOptions& options);
+// Not yet connected, since that needs the link to be up. `interface` is 0 to follow the routes.
+Result<Descriptor> open_output_socket(const Endpoint& endpoint, unsigned interface,
+                                      const SocketOptions& options);
+
+// What the kernel granted, in the unit in which it was asked.
+int buffer_size(int fd, Direction direction);
+int time_to_live(int fd, const Address& destination);
+// 0 unless connected.
+size_t path_mtu(int fd, const Address& destination);
+bool can_segment(int fd);
+Address local_address(int fd);
+// Since the socket was opened. Datagrams that UDP_GRO had joined may count as one.
+uint32_t kernel_drops(int fd);
+
+}  // namespace flowsign::net

@@ -1,0 +1,64 @@
+#include "net/system.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <ctime>
+#include <system_error>
+
+namespace flowsign::net {
+namespace {
+
+Nanos read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * core::kSecond + time.tv_nsec;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+Descriptor require_descriptor(int fd) {
+  if (fd < 0) throw std::system_error(errno, std::generic_category(), "cannot open a descriptor");
+  return Descriptor(fd);
+}
+
+Nanos monotonic_now() {
+  return read_clock(CLOCK_MONOTONIC);
+}
+
+flowsign_time time_now() {
+  return {monotonic_now(), read_clock(CLOCK_REALTIME)};
+}
+
+std::string describe_errno(int code) {
+  return std::generic_category().message(code);
+}
+
+Error system_failure(std::string_view action) {
+  const std::string cause = describe_errno(errno);
+  return {FLOWSIGN_SYSTEM, "cannot " + std::string(action) + ": " + cause};
+}
+
+Error invalid(std::string message) {
+  return {FLOWSIGN_INVALID, std::move(message)};
+}
+
+std::string printable(std::string_view text) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string result;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte >= ' ' && byte <= '~') {
+      result += letter;
+    } else {
+      result += {'\\', 'x', kHex[byte >> 4], kHex[byte & 15]};
+    }
+  }
+  return result;
+}
+
+}  // namespace flowsign::net
