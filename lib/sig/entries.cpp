@@ -51,10 +51,9 @@ class Scanner {
   }
 
   size_t pem_size() const {
-    constexpr std::string_view kDashes = "-----";
     const size_t end = rest_.find(kPemEnd);
-    const size_t dashes = end == kNowhere ? kNowhere : rest_.find(kDashes, end + kPemEnd.size());
-    return dashes == kNowhere ? kNowhere : dashes + kDashes.size();
+    const size_t dashes = end == kNowhere ? kNowhere : rest_.find(kPemDashes, end + kPemEnd.size());
+    return dashes == kNowhere ? kNowhere : dashes + kPemDashes.size();
   }
 
   std::string_view take(size_t size) {
@@ -124,7 +123,8 @@ Result<std::vector<Entry>> split_entries(std::string_view text) {
   bool open = false;
   Scanner scanner(text);
   for (std::string_view word = scanner.next(); !word.empty(); word = scanner.next()) {
-    if (word.starts_with('#')) {
+    // `openssl ecparam -genkey` writes the curve's name in front of the key.
+    if (word.starts_with('#') || word.starts_with("-----BEGIN EC PARAMETERS-----")) {
       open = false;
     } else if (starts_key(word)) {
       if (entries.size() == kMaxTrustedKeys) {

@@ -9,6 +9,7 @@
 
 namespace flowsign::core {
 
+inline constexpr std::string_view kPemDashes = "-----";
 inline constexpr std::string_view kPemBegin = "-----BEGIN ";
 inline constexpr std::string_view kPemEnd = "-----END ";
 inline constexpr std::string_view kWhitespace = " \t\r\n";

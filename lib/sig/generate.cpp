@@ -1,6 +1,9 @@
 #include "sig/generate.h"
 
+#include "sig/ecdsa.h"
 #include "sig/ed25519.h"
+#include "sig/effs.h"
+#include "sig/rsa.h"
 
 namespace flowsign::core {
 namespace {
@@ -9,6 +12,12 @@ const Scheme* chosen_scheme(const flowsign_key_settings& settings) {
   switch (settings.scheme) {
     case FLOWSIGN_ED25519:
       return &kEd25519;
+    case FLOWSIGN_EFFS:
+      return &kEffs;
+    case FLOWSIGN_RSA:
+      return &kRsa;
+    case FLOWSIGN_ECDSA:
+      return &kEcdsa;
     default:
       return nullptr;
   }

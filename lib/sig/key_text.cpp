@@ -7,6 +7,7 @@
 #include "sig/dates.h"
 #include "sig/entries.h"
 #include "sig/key_line.h"
+#include "sig/pem.h"
 
 namespace flowsign::core {
 namespace {
@@ -17,12 +18,17 @@ bool has_text(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+Result<KeyMaterial> read_material(std::string_view key, Half half) {
+  if (key.starts_with(kPemBegin)) return read_pem(key, half);
+  return read_key_line(half == Half::kSecret ? kSecretLine : kPublicLine, key);
+}
+
 Result<PublicKeyRef> read_public_entry(std::string_view key) {
   if (classify_key_text(key) == KeyText::kSecret) {
     return bad_format(
         "this is a secret key, which must stay with the sender; use its public key (NAME.pub)");
   }
-  const auto material = read_key_line(kPublicLine, key);
+  const auto material = read_material(key, Half::kPublic);
   if (!material) return material.error();
   return material->scheme->read_public(material->bytes.view());
 }
@@ -110,7 +116,7 @@ Result<SecretKeyRef> parse_secret_key(std::string_view text) {
   if (entries->size() > 1 || !entries->front().limits.empty()) {
     return bad_format("a secret key file holds one key and nothing else");
   }
-  const auto material = read_key_line(kSecretLine, entries->front().key);
+  const auto material = read_material(entries->front().key, Half::kSecret);
   if (!material) return material.error();
   return material->scheme->read_secret(material->bytes.view());
 }

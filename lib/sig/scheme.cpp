@@ -3,12 +3,15 @@
 #include <sodium.h>
 
 #include "base/writer.h"
+#include "sig/ecdsa.h"
 #include "sig/ed25519.h"
+#include "sig/effs.h"
+#include "sig/rsa.h"
 
 namespace flowsign::core {
 
 const Scheme* find_scheme(std::string_view name) {
-  for (const Scheme* scheme : {&kEd25519}) {
+  for (const Scheme* scheme : {&kEd25519, &kEffs, &kRsa, &kEcdsa}) {
     if (scheme->name == name) return scheme;
   }
   return nullptr;

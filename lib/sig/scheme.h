@@ -7,6 +7,8 @@
 
 namespace flowsign::core {
 
+enum class Half { kPublic, kSecret };
+
 struct Scheme {
   std::string_view name;
   Result<SecretKeyRef> (*generate)(const flowsign_key_settings& settings);
@@ -19,6 +21,11 @@ const Scheme* find_scheme(std::string_view name);
 
 inline Error bad_format(std::string message) {
   return {FLOWSIGN_BAD_FORMAT, std::move(message)};
+}
+
+// The time of a modular product grows with the square of its length.
+inline Nanos scaled_to_modulus(Nanos at_2048_bits, unsigned bits) {
+  return at_2048_bits * bits / 2048 * bits / 2048;
 }
 
 inline constexpr std::string_view kFingerprintLabel = "flowsign/1/key";

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "sig/scheme.h"
+
+namespace flowsign::core {
+
+extern const Scheme kEffs;
+
+}  // namespace flowsign::core
