@@ -1,1 +1,1 @@
-
+core_sources += files('history.cpp', 'queue.cpp')

@@ -3,7 +3,8 @@
  *
  * A sign queue gives each message a receipt, which proves it alone. A verify queue collects
  * messages with their receipts and proves as many as it can with each signature that it checks.
- * Both are driven alike: _submit everything that has arrived, then _process, and repeat.
+ * Both are driven alike: _submit everything that has arrived, then _process, and repeat. After
+ * FLOWSIGN_NO_MEMORY a queue refuses all further work: make a new one.
  */
 #ifndef FLOWSIGN_QUEUE_H
 #define FLOWSIGN_QUEUE_H

@@ -21,6 +21,11 @@ class HistoryTree {
   // The hash of a subtree when the tree had `size` leaves, valid until the next call. Throws
   // unless the subtree begins before `size` and `size` is at most size().
   const Digest& hash(Subtree subtree, uint64_t size) const;
+  // The same for a node of any version.
+  const Digest& hash(LeafRange node) const {
+    const unsigned level = height(node.size());
+    return hash({level, node.begin >> level}, node.end);
+  }
 
  private:
   // In order: leaves are at the even places, and a parent is midway between its children.

@@ -1,1 +1,4 @@
-core_sources += files('frontier.cpp', 'history_log.cpp', 'history_tree.cpp', 'spliced_path.cpp')
+core_sources += files(
+  'frontier.cpp', 'history_log.cpp', 'history_tree.cpp', 'leaf_path.cpp', 'pruned_tree.cpp',
+  'standard_proofs.cpp',
+)

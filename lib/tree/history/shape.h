@@ -34,6 +34,21 @@ inline unsigned height(uint64_t size) {
   return static_cast<unsigned>(std::bit_width(size - 1));
 }
 
+// The leaves [begin, end) under a node. A node has the same hash in every version that has it.
+struct LeafRange {
+  uint64_t begin;
+  uint64_t end;
+
+  static LeafRange of_leaf(uint64_t index) { return {index, index + 1}; }
+  uint64_t size() const { return end - begin; }
+  bool contains(uint64_t leaf) const { return begin <= leaf && leaf < end; }
+  // These three are for a node with at least two leaves.
+  uint64_t middle() const { return begin + std::bit_floor(size() - 1); }
+  LeafRange left() const { return {begin, middle()}; }
+  LeafRange right() const { return {middle(), end}; }
+  auto operator<=>(const LeafRange&) const = default;
+};
+
 // Visits, left to right, the fewest complete subtrees that cover the leaves [begin, end).
 template <typename Visit>
 void for_each_complete(uint64_t begin, uint64_t end, Visit&& visit) {
