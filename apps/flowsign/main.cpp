@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <flowsign/base.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "common/failure.h"
@@ -6,6 +8,13 @@
 
 namespace flowsign::tool {
 namespace {
+
+// If a standard stream was closed, the next file opened would take its place.
+void fill_standard_descriptors() {
+  int descriptor = 0;
+  while (descriptor >= 0 && descriptor <= STDERR_FILENO) descriptor = open("/dev/null", O_RDONLY);
+  if (descriptor >= 0) close(descriptor);
+}
 
 int run_command_line(int argc, char** argv) {
   CLI::App app("Signs UDP and multicast flows, so that every packet proves its sender.",
@@ -34,6 +43,7 @@ int run_command_line(int argc, char** argv) {
 }  // namespace flowsign::tool
 
 int main(int argc, char** argv) {
+  flowsign::tool::fill_standard_descriptors();
   try {
     return flowsign::tool::run_command_line(argc, argv);
   } catch (const std::exception& error) {

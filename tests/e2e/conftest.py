@@ -183,3 +183,20 @@ def start(spawn, tmp_path_factory):
         return process
 
     return launch
+
+
+@pytest.fixture
+def receiver(start, keys, free_port, tmp_path):
+    """receiver(*flags) is `recv` of stream "test" from its .port into the file .output."""
+
+    def launch(*flags, trust=None, to="-", **options):
+        port = free_port()
+        output = tmp_path / f"received{port}"
+        endpoints = (f"udp://127.0.0.1:{port}", to)
+        arguments = ("--trust", trust or keys().pub, "--stream", "test", *flags, *endpoints)
+        with output.open("wb") as file:
+            process = start("recv", *arguments, **{"stdout": file, **options})
+        process.port, process.output = port, output
+        return process
+
+    return launch

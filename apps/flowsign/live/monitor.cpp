@@ -1,0 +1,60 @@
+#include "live/monitor.h"
+
+#include "common/files.h"
+#include "common/text.h"
+#include "live/metrics.h"
+
+namespace flowsign::tool {
+
+Monitor::Monitor(std::string_view command, const ServiceOptions& options, Console& console,
+                 const Stats& first) {
+  if (!options.metrics_path.empty()) {
+    const auto write = [command, path = options.metrics_path](const Stats& stats) {
+      OutputFile file(path);
+      file.write(prometheus_text(command, stats));
+      file.commit();
+    };
+    write(first);
+    targets_.push_back(std::make_unique<Target>(options.metrics_path, console, write));
+  }
+  if (!options.stats_path.empty()) {
+    const auto write = [file = std::make_shared<StatsFile>(options.stats_path)](
+                           const Stats& stats) { file->write(stats); };
+    targets_.push_back(std::make_unique<Target>(options.stats_path, console, write));
+  }
+}
+
+void Monitor::publish(const Stats& stats) {
+  for (const auto& target : targets_) {
+    target->collect();
+    target->start(stats);
+  }
+}
+
+void Monitor::publish_last(const Stats& stats) {
+  for (const auto& target : targets_) {
+    target->errand.wait();
+    target->collect();
+    if (target->errand.busy()) continue;
+    target->start(stats);
+    target->errand.wait();
+    target->collect();
+  }
+}
+
+void Monitor::Target::collect() {
+  if (!errand.busy()) return;
+  if (!errand.done()) return fault.raise("writing " + quote(path) + " has stalled");
+  try {
+    errand.take();
+    fault.clear(quote(path) + " is being written again");
+  } catch (const std::exception& error) {
+    fault.raise(error.what());
+  }
+}
+
+void Monitor::Target::start(const Stats& stats) {
+  if (!errand.busy()) errand.start([writer = write, stats] { writer(stats); });
+}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,49 @@
+// Where `recv` writes besides its sockets: standard output, and the recording.
+#pragma once
+
+#include <flowsign/net.h>
+
+#include "live/console.h"
+#include "live/spool.h"
+
+namespace flowsign::tool {
+
+// A spool that says when it overflows, when it has caught up, and when it has failed.
+class Outlet {
+ public:
+  void flush() { spool_.flush(); }
+  // Call regularly. Returns the state, having told what is new in it.
+  Spool::State watch();
+  uint64_t dropped() const { return spool_.state().dropped; }
+  void abandon();
+
+ protected:
+  Outlet(Console& console, std::string name, Spool::Sink sink);
+
+  Spool spool_;
+
+ private:
+  std::string name_;
+  Fault overflow_;
+  Fault failure_;
+  uint64_t dropped_seen_ = 0;
+  int64_t last_drop_ns_ = 0;
+};
+
+class StandardOutput : public Outlet {
+ public:
+  StandardOutput(Console& console, bool lines);
+  void write(const flowsign_message& message);
+
+ private:
+  bool lines_;
+};
+
+class Recording : public Outlet {
+ public:
+  // Throws Failure rather than replace an earlier recording.
+  Recording(Console& console, const std::string& path);
+  void write(const flowsign_datagram& datagram, const flowsign_arrival& arrival);
+};
+
+}  // namespace flowsign::tool

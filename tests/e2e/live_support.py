@@ -1,0 +1,109 @@
+"""What the tests of send and recv share: a wire that a test can watch, and ready-made flows."""
+
+import select
+import socket
+import struct
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+from conftest import run_tool, wait_until
+
+# The signed side's port differs at the two ends of a Wire, so the default name would too.
+STREAM = ("--stream", "test")
+KIND_HEARTBEAT = 4
+
+
+def url(where):
+    port = where if isinstance(where, int) else where.getsockname()[1]
+    return f"udp://127.0.0.1:{port}"
+
+
+def leaf_word(datagram):
+    return struct.unpack_from(">H", datagram, len(datagram) - 4)[0]
+
+
+def kind(datagram):
+    return leaf_word(datagram) >> 13
+
+
+def block_capacity(datagram):
+    return 1 << ((leaf_word(datagram) & 0x7FF).bit_length() - 1)
+
+
+def numbered(count, size=20):
+    return [str(number).encode().rjust(size - 1, b".") + b"\n" for number in range(count)]
+
+
+def rtp_packet(sequence, payload, padding=b""):
+    first = 0xA0 if padding else 0x80
+    return struct.pack(">BBHII", first, 96, sequence, 48 * sequence, 7) + payload + padding
+
+
+def flipped(datagram, index=0):
+    altered = bytearray(datagram)
+    altered[index] ^= 1
+    return bytes(altered)
+
+
+def transmit(port, datagrams):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as out:
+        for datagram in datagrams:
+            out.sendto(datagram, ("127.0.0.1", port))
+
+
+def peak_memory(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+def is_sanitized(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.split("VmSize:")[1].split()[0]) > 1 << 30
+
+
+class Wire:
+    """Keeps what reaches its socket and passes it on to ports."""
+
+    def __init__(self, inlet, ports):
+        self.url = url(inlet)
+        self.seen = []
+        self.open = True
+        self._inlet = inlet
+        self._ports = ports
+
+    def carry(self):
+        while self.open or select.select([self._inlet], [], [], 0)[0]:
+            if select.select([self._inlet], [], [], 0.01)[0]:
+                datagram = self._inlet.recv(65536)
+                for port in self._ports:
+                    transmit(port, [datagram])
+                self.seen.append(datagram)
+
+    def wait_for(self, count):
+        wait_until(lambda: len(self.seen) >= count, f"{count} datagrams")
+
+    @property
+    def with_payload(self):
+        return [datagram for datagram in self.seen if kind(datagram) < KIND_HEARTBEAT]
+
+
+@contextmanager
+def wire(inlet, *ports):
+    """On leaving, everything that had arrived has been passed on."""
+    made = Wire(inlet, ports)
+    thread = threading.Thread(target=made.carry)
+    thread.start()
+    try:
+        yield made
+    finally:
+        made.open = False
+        thread.join()
+
+
+def sign_lines(inlet, key, lines, *flags):
+    """The datagrams that `send` makes of the lines, without heartbeats; the last is its end."""
+    with wire(inlet) as signed:
+        arguments = ("--key", key, *STREAM, "--lines", *flags, "-", signed.url)
+        run_tool("send", *arguments, input=b"".join(lines), text=False)
+    return [datagram for datagram in signed.seen if kind(datagram) != KIND_HEARTBEAT]

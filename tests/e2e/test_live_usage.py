@@ -1,0 +1,66 @@
+"""A wrong command line is refused at once, with its cause."""
+
+import os
+import shutil
+
+import pytest
+from live_support import url
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("send - OUT", "--key"),
+        ("send --key KEY OUT", "an input and an output"),
+        ("send --key KEY - -", "signed side"),
+        ("recv --trust PUB - OUT", "signed side"),
+        ("recv --trust PUB IN", "an input and an output"),
+        ("send --key PUB - OUT", "public key"),
+        ("recv --trust KEY IN -", "secret key"),
+        ("send --key absent.key - OUT", "absent.key"),
+        ("send --key KEY --period 5 - OUT", "unit"),
+        ("send --key KEY --period 6s - OUT", "0 to 5s"),
+        ("send --key KEY --pace 1ms - OUT", "period"),
+        ("send --key KEY --block-size 1025 - OUT", "1 to 1024"),
+        ("send --key KEY --record-size 65508 - OUT", "1 to 65507"),
+        ("send --key KEY --record-size 10 --lines - OUT", "excludes"),
+        ("send --key KEY --rate nan - OUT", "not a rate"),
+        ("send --key KEY --lines IN OUT", "standard input"),
+        ("send --key KEY --mtu 100 - OUT", "MTU"),
+        ("send --key KEY --chaining star - OUT", "tree, each or spliced"),
+        ("send --key KEY --rtp --chaining spliced IN OUT", "RTP"),
+        ("send --key RSA --rtp IN OUT", "255"),
+        ("send --key KEY - OUT?colour=red", "colour"),
+        ("send --key KEY - OUT IN", "stream"),
+        ("send --key KEY --stats-json KEY - OUT", "overwritten"),
+        ("recv --trust PUB --metrics PUB IN -", "overwritten"),
+        ("recv --trust PUB --metrics absent/m IN -", "absent/m"),
+        ("recv --trust PUB --record r --level 1 IN -", "excludes"),
+        ("recv --trust PUB --lines IN OUT", "standard output"),
+        ("recv --trust PUB --max-age -1s IN -", "--max-age"),
+        ("recv --trust PUB OUT -", "in use"),
+    ],
+)
+def test_refusal(flowsign, keys, udp, free_port, tmp_path, line, cause):
+    names = {
+        "KEY": shutil.copy(keys().key, tmp_path),
+        "PUB": shutil.copy(keys().pub, tmp_path),
+        "RSA": keys("rsa", "--scheme", "rsa").key,
+        "IN": url(free_port()),
+        "OUT": url(udp()),
+    }
+    parts = (word.partition("?") for word in line.split())
+    arguments = [f"{names.get(name, name)}{mark}{query}" for name, mark, query in parts]
+    result = flowsign(*arguments, expect=2, input="", cwd=tmp_path)
+    assert cause in result.stderr
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+
+
+def test_a_closed_standard_input_is_an_empty_one(flowsign, keys, udp):
+    result = flowsign("send", "--key", keys().key, "-", url(udp()), preexec_fn=lambda: os.close(0))
+    assert "signed 0" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["send", "recv"])
+def test_help_has_an_example(flowsign, command):
+    assert f"  flowsign {command} --" in flowsign(command, "--help").stdout
