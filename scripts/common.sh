@@ -14,7 +14,7 @@ tool_packages=(
   "${library_packages[@]}" libcli11-dev libfmt-dev nlohmann-json3-dev libpcap-dev zlib1g-dev python3
 )
 demo_packages=("${tool_packages[@]}" ffmpeg iproute2)
-gstreamer_packages=(libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev)
+gstreamer_packages=(libgstreamer1.0-dev)
 bench_packages=("${tool_packages[@]}" catch2 libsrtp2-dev iproute2 ethtool socat)
 install_test_packages=(cmake ffmpeg mandoc ninja-build python3-pytest systemd)
 # shellcheck disable=SC2034 # read by the scripts that source this file

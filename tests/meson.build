@@ -10,7 +10,7 @@ test_main = static_library(
 unit_tests = {}
 foreach folder : [
   'base', 'hash', 'tree', 'tree/history', 'effs', 'sig', 'wire', 'splice', 'flow', 'capi', 'net',
-  'comparison', 'plan', 'capture', 'tool', 'abi', 'fuzz',
+  'comparison', 'plan', 'capture', 'tool', 'gstreamer', 'abi', 'fuzz',
 ]
   subdir(folder)
 endforeach
