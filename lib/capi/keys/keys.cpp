@@ -45,8 +45,9 @@ Result<> add_trust(flowsign_trust& trust, const TrustList& more) {
 }
 
 }  // namespace
+}  // namespace flowsign::core
 
-extern "C" {
+using namespace flowsign::core;
 
 void flowsign_key_settings_init(flowsign_key_settings* settings, size_t size) {
   init_settings(settings, size, default_key_settings());
@@ -166,6 +167,3 @@ flowsign_status flowsign_trust_parse(flowsign_trust* trust, const char* text, si
 void flowsign_trust_free(flowsign_trust* trust) {
   delete trust;
 }
-
-}  // extern "C"
-}  // namespace flowsign::core

@@ -20,8 +20,9 @@ bool is_missing(const uint8_t* data, size_t size) {
 }
 
 }  // namespace
+}  // namespace flowsign::core
 
-extern "C" {
+using namespace flowsign::core;
 
 flowsign_status flowsign_sign(const flowsign_secret_key* key, const uint8_t* message,
                               size_t message_size, uint8_t* signature, size_t capacity) {
@@ -70,6 +71,3 @@ flowsign_status flowsign_raise(const flowsign_public_key* key, const uint8_t* me
                                                                         : FLOWSIGN_NOT_AUTHENTIC;
   });
 }
-
-}  // extern "C"
-}  // namespace flowsign::core
