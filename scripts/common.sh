@@ -22,7 +22,7 @@ test_packages=(
   "${demo_packages[@]}" "${bench_packages[@]}" "${gstreamer_packages[@]}"
   "${install_test_packages[@]}"
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
-  clang nftables openssl python3-cryptography socat tshark
+  clang nftables openssl python3-cryptography socat tshark valgrind
 )
 
 fail() {

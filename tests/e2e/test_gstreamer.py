@@ -81,8 +81,15 @@ def test_send_feeds_the_verifying_element(launch, start, keys, free_port, expect
 
 
 def test_a_forward_secure_key_evolves_in_a_live_pipeline(launch, flowsign, tmp_path):
-    flowsign("keygen", tmp_path / "moving", "--forward-secure", "--key-period", "1s",
-             "--periods", "256")  # fmt: skip
+    flowsign(
+        "keygen",
+        tmp_path / "moving",
+        "--forward-secure",
+        "--key-period",
+        "1s",
+        "--lifetime",
+        "256s",
+    )
     before = (tmp_path / "moving.key").read_bytes()
     launch(
         "videotestsrc is-live=true num-buffers=12 "

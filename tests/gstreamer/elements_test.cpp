@@ -13,7 +13,9 @@ Texts signed_flow(const KeyFiles& keys, const Texts& payloads) {
   Running signer(keys.signer() + kPatient);
   signer.push(payloads);
   signer.send(gst_event_new_eos());
-  return signer.take();
+  const Texts all = signer.take();  // on a slow machine, heartbeats come first
+  REQUIRE(all.size() > payloads.size());
+  return {all.end() - payloads.size() - 1, all.end()};
 }
 
 Texts verified(const KeyFiles& keys, const Texts& datagrams) {
