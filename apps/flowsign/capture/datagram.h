@@ -20,9 +20,10 @@ struct UdpAddress {
   static UdpAddress from(const sockaddr* address);
 
   core::ByteView ip_bytes() const { return core::ByteView(ip).first(ipv6 ? 16 : 4); }
-  bool multicast() const { return ipv6 ? ip[0] == 0xff : ip[0] >> 4 == 0xe; }
   // "239.1.2.3:5000" or "[ff3e::1]:5000".
   std::string text() const;
+  // The name that `send` gives a flow to this destination.
+  std::string stream_name() const;
 
   auto operator<=>(const UdpAddress&) const = default;
 };
@@ -36,7 +37,7 @@ struct Envelope {
   uint8_t hop_limit = 64;
   bool checksummed = true;  // IPv4 senders may leave the UDP checksum zero
   uint8_t link_size = 0;
-  std::array<uint8_t, core::kMaxLinkHeader> link{};
+  std::array<uint8_t, core::limits::kMaxLinkHeader> link{};
 };
 
 struct CapturedDatagram {

@@ -1,7 +1,106 @@
+#include "capture/sign.h"
+#include "capture/verify.h"
 #include "commands.h"
+#include "common/flag_types.h"
 
 namespace flowsign::tool {
+namespace {
 
-void add_capture_commands(CLI::App& /*app*/, Action& /*action*/) {}
+constexpr const char* kSignHelp =
+    R"(Each destination becomes its own stream. Other traffic is left out.
+
+Examples:
+  flowsign sign --key tv.key feed.pcapng.gz signed.pcap
+  flowsign sign --key tv.key --filter 'udp port 5004' --block-size 64 feed.pcap signed.pcap)";
+
+constexpr const char* kVerifyHelp =
+    R"(Exits 1 if anything was forged or nothing was authentic. Loss and duplicates are only reported.
+
+Examples:
+  flowsign verify --trust tv.pub signed.pcap
+  flowsign verify --trust tv.pub --compromised-at 2031-05-01 recording.pcap original.pcap)";
+
+// An empty path, as from an unset shell variable, must not pass for an omitted one.
+CLI::Option* add_path(CLI::App& command, const std::string& name, std::string& path,
+                      const std::string& help) {
+  const auto take = [&path](const std::string& text) {
+    if (text.empty()) throw Failure("the path is empty");
+    path = text;
+  };
+  return add_parsed(command, name, help, take)->type_name("");
+}
+
+void add_filter(CLI::App& command, CaptureSource& source) {
+  command
+      .add_option("--filter", source.filter, "Read only what this matches, written as for tcpdump")
+      ->type_name("BPF");
+}
+
+void add_run_flags(CLI::App& command, RunPaths& paths) {
+  add_path(command, "IN", paths.source.path,
+           "A pcap or pcapng file, plain or gzipped; - for standard input")
+      ->required();
+  add_filter(command, paths.source);
+  add_stats_json(command, paths.stats);
+}
+
+void add_sign(CLI::App& app, Action& action) {
+  const auto options = std::make_shared<SignOptions>();
+  CaptureSigning& signing = options->signing;
+  CLI::App& sign = *app.add_subcommand("sign", "Sign the UDP flows of a capture");
+  sign.footer(kSignHelp);
+  sign.add_option("--key", options->key_path, "The secret key, from keygen or in PEM")
+      ->required()
+      ->type_name("FILE");
+  const auto* period =
+      add_duration(sign, "--period", signing.period_ns,
+                   "Longest span of a block, by the capture's timestamps; off for no limit",
+                   {.most = 5 * kSecond, .off = true});
+  const auto* block_size =
+      add_number(sign, "--block-size", signing.block_size,
+                 "Most datagrams that share a signature; without --period, time is ignored", 1,
+                 1024)
+          ->default_str(std::to_string(signing.block_size));
+  add_chaining(sign, signing.chaining);
+  add_number(sign, "--mtu", signing.mtu, "Largest IP packet to write; more is split into pieces",
+             68, 65535)
+      ->default_str(std::to_string(signing.mtu));
+  sign.add_flag("--rtp", signing.rtp,
+                "Carry the signature as RTP padding, so that plain receivers keep playing");
+  add_stream(sign, signing.stream);
+  add_run_flags(sign, options->paths);
+  add_path(sign, "OUT", options->paths.output, "The signed pcap file; - for standard output")
+      ->required();
+  sign.callback([&action, options, period, block_size] {
+    if (block_size->count() > 0 && period->count() == 0)
+      options->signing.period_ns = FLOWSIGN_NEVER;
+    action = [options] { return run_sign(*options); };
+  });
+}
+
+void add_verify(CLI::App& app, Action& action) {
+  const auto options = std::make_shared<VerifyOptions>();
+  CLI::App& verify = *app.add_subcommand("verify", "Check a signed capture or a recording");
+  verify.footer(kVerifyHelp);
+  verify
+      .add_option("--trust", options->trust_paths, "A public key or a trust file; may be repeated")
+      ->required()
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+  add_time(verify, "--compromised-at", options->verifying.compromised_at_ns,
+           "Accept only what a forward-secure key signed in periods that had ended by then");
+  add_stream(verify, options->verifying.stream);
+  add_run_flags(verify, options->paths);
+  add_path(verify, "OUT", options->paths.output,
+           "A pcap file for the authentic datagrams, as before signing; - for standard output");
+  verify.callback([&action, options] { action = [options] { return run_verify(*options); }; });
+}
+
+}  // namespace
+
+void add_capture_commands(CLI::App& app, Action& action) {
+  add_sign(app, action);
+  add_verify(app, action);
+}
 
 }  // namespace flowsign::tool

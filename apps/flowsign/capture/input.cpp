@@ -1,7 +1,7 @@
 #include "capture/input.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@ namespace flowsign::tool {
 namespace {
 
 // Few system calls, yet small enough to stay in the processor's cache.
-constexpr size_t kReadSize = size_t{128} << 10;
+constexpr size_t kCaptureReadSize = size_t{128} << 10;
 constexpr int64_t kProgressStep = int64_t{4} << 20;
 constexpr int64_t kProgressWidth = 40;
 
@@ -26,7 +26,7 @@ constexpr int64_t kProgressWidth = 40;
 
 CaptureInput::CaptureInput(const std::string& path, bool progress)
     : name_(path == "-" ? "standard input" : quote(path)),
-      buffer_(kReadSize),
+      buffer_(kCaptureReadSize),
       progress_(progress && isatty(STDERR_FILENO) != 0) {
   const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) throw Failure(fmt::format("cannot open {}: {}", name_, std::strerror(errno)));
@@ -57,7 +57,7 @@ std::FILE* CaptureInput::open_stream() {
 
 ssize_t CaptureInput::read(char* data, size_t size) {
   if (progress_) draw_progress();
-  return gzread(file_, data, static_cast<unsigned>(std::min(size, kReadSize)));
+  return gzread(file_, data, static_cast<unsigned>(std::min(size, kCaptureReadSize)));
 }
 
 bool CaptureInput::cut() const {

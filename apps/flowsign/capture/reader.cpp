@@ -1,6 +1,6 @@
 #include "capture/reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pcap/pcap.h>
 
 #include <algorithm>
@@ -28,7 +28,8 @@ void CaptureReader::Release::operator()(bpf_program* program) const {
   delete program;
 }
 
-CaptureReader::CaptureReader(const CaptureSource& source) : input_(source.path, source.progress) {
+CaptureReader::CaptureReader(const CaptureSource& source)
+    : path_(source.path), input_(source.path, source.progress) {
   std::array<char, PCAP_ERRBUF_SIZE> error{};
   std::FILE* stream = input_.open_stream();
   pcap_.reset(

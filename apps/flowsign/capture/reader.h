@@ -36,6 +36,8 @@ class CaptureReader {
   // Null at the end, which a cut file reaches early. Valid until the next call.
   const CapturedDatagram* next();
 
+  const std::string& path() const { return path_; }
+  // The path, safe to print.
   const std::string& name() const { return input_.name(); }
   int link_type() const { return link_type_; }
   const CaptureTotals& totals() const { return totals_; }
@@ -55,6 +57,7 @@ class CaptureReader {
   bool take_fragment(const IpPacket& packet);
   void finish(int status);
 
+  std::string path_;
   CaptureInput input_;
   std::unique_ptr<pcap, Release> pcap_;
   std::unique_ptr<bpf_program, Release> filter_;

@@ -29,10 +29,10 @@ std::list<Reassembly::Partial>::iterator Reassembly::find_or_start(const Envelop
   const auto found = std::ranges::find_if(waiting_, [&](const Partial& partial) {
     return partial.id == id && partial.source == envelope.source &&
            partial.destination == envelope.destination &&
-           envelope.time_ns - partial.started_ns <= core::kReassemblyTimeout;
+           envelope.time_ns - partial.started_ns <= core::limits::kReassemblyTimeout;
   });
   if (found != waiting_.end()) return found;
-  if (waiting_.size() == core::kMaxReassemblies) {
+  if (waiting_.size() == core::limits::kMaxReassemblies) {
     waiting_.pop_back();
     ++abandoned_;
   }

@@ -13,7 +13,7 @@ namespace {
 
 // tcpdump's default, which no frame exceeds.
 constexpr int kSnapLength = 262'144;
-constexpr size_t kWriteSize = size_t{128} << 10;
+constexpr size_t kCaptureWriteSize = size_t{128} << 10;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ CaptureWriter::CaptureWriter(int fd, std::string name)
     : CaptureWriter(fd, std::move(name), DLT_RAW) {}
 
 CaptureWriter::CaptureWriter(int fd, std::string name, int link_type)
-    : name_(std::move(name)), buffer_(kWriteSize) {
+    : name_(std::move(name)), buffer_(kCaptureWriteSize) {
   const std::unique_ptr<pcap, decltype(&pcap_close)> format(
       pcap_open_dead_with_tstamp_precision(link_type, kSnapLength, PCAP_TSTAMP_PRECISION_NANO),
       pcap_close);

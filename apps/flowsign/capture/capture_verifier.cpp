@@ -1,0 +1,170 @@
+#include "capture/capture_verifier.h"
+
+#include <algorithm>
+
+#include "capture/destinations.h"
+#include "capture/offload.h"
+#include "wire/packet.h"
+
+namespace flowsign::tool {
+namespace {
+
+// Enough to fill the hash lanes, and little enough to stay in the processor's cache.
+constexpr size_t kVerifyBatchBytes = size_t{96} << 10;
+constexpr size_t kVerifyBatchDatagrams = 512;
+// A recording is judged by no clock. This also lets pieces wait for each other without end.
+constexpr flowsign_time kTimeless{};
+
+void require_verified(flowsign_status status) {
+  if (status == FLOWSIGN_OK) return;
+  throw Failure(std::string("cannot verify: ") + flowsign_status_text(status));
+}
+
+}  // namespace
+
+CaptureVerifier::CaptureVerifier(const flowsign_trust* trust, CaptureVerifying verifying,
+                                 CaptureWriter* output)
+    : trust_(trust), verifying_(std::move(verifying)), output_(output) {
+  batch_bytes_.reserve(kVerifyBatchBytes);
+}
+
+void CaptureVerifier::on_report(void* user, const flowsign_report* report) {
+  auto& self = *static_cast<CaptureVerifier*>(user);
+  const Slot& slot = self.slots_[report->datagram.tag];
+  if (report->verdict == FLOWSIGN_ACCEPTED) {
+    slot.flow->findings.accept(*report->origin, slot.frame);
+  } else {
+    self.rejections_.push_back({report->verdict, report->datagram});
+  }
+}
+
+void CaptureVerifier::on_deliver(void* user, const flowsign_message* message) {
+  auto& self = *static_cast<CaptureVerifier*>(user);
+  if (self.output_ == nullptr) return;
+  core::Bytes& bytes = self.delivered_bytes_;
+  self.deliveries_.push_back({message->tag, bytes.size(), message->size});
+  bytes.insert(bytes.end(), message->data, message->data + message->size);
+}
+
+void CaptureVerifier::start_verifier(Flow& flow, const UdpAddress& destination) {
+  if (++verifier_count_ > core::limits::kMaxCaptureFlows) {
+    throw too_many(core::limits::kMaxCaptureFlows, "signed flows");
+  }
+  flow.findings.stream = verifying_.stream.empty() ? destination.stream_name() : verifying_.stream;
+  flowsign_verifier_settings settings;
+  flowsign_verifier_settings_init(&settings, sizeof settings);
+  settings.stream = flow.findings.stream.c_str();
+  settings.deliver = on_deliver;
+  settings.report = on_report;
+  settings.user = this;
+  settings.compromised_at_ns = verifying_.compromised_at_ns;
+  settings.stored = 1;
+  flowsign_verifier* verifier = nullptr;
+  flowsign_error error;
+  if (flowsign_verifier_new(trust_, &settings, &verifier, &error) != FLOWSIGN_OK) {
+    throw Failure(error.message);
+  }
+  flow.verifier = {verifier, flowsign_verifier_free};
+}
+
+void CaptureVerifier::add(const CapturedDatagram& datagram) {
+  const UdpAddress& destination = datagram.envelope.destination;
+  Flow& flow = !slots_.empty() && slots_.back().envelope.destination == destination
+                   ? *slots_.back().flow
+                   : flow_of(flows_, destination, core::limits::kMaxCaptureDestinations);
+  const core::ByteView bytes = datagram.payload;
+  if (!flow.verifier) {
+    if (core::FixedFields fields; !core::parse_fixed_fields(bytes, fields)) {
+      return flow.findings.count(FLOWSIGN_MALFORMED, datagram.frame);
+    }
+    start_verifier(flow, destination);
+  }
+  if (batch_bytes_.size() + bytes.size() > kVerifyBatchBytes ||
+      slots_.size() == kVerifyBatchDatagrams) {
+    verify_batch();
+  }
+  flow.batch.push_back({batch_bytes_.data() + batch_bytes_.size(), bytes.size(), slots_.size()});
+  batch_bytes_.insert(batch_bytes_.end(), bytes.begin(), bytes.end());
+  slots_.push_back({&flow, datagram.envelope, datagram.frame});
+}
+
+void CaptureVerifier::verify_batch() {
+  for (const Slot& slot : slots_) {
+    if (!slot.flow->batch.empty()) push(*slot.flow);
+  }
+  write_delivered();
+  slots_.clear();
+  batch_bytes_.clear();
+}
+
+// Runs again for the segments of any offloaded batches among the rejected.
+void CaptureVerifier::push(Flow& flow) {
+  for (bool may_split = true; !flow.batch.empty(); may_split = false) {
+    require_verified(flowsign_verifier_push(flow.verifier.get(), flow.batch.data(),
+                                            flow.batch.size(), kTimeless));
+    flow.batch.clear();
+    for (const Rejection& rejection : rejections_) {
+      const flowsign_datagram& whole = rejection.datagram;
+      const auto segments =
+          may_split ? split_offloaded({whole.data, whole.size}) : std::vector<core::ByteView>();
+      for (const core::ByteView segment : segments) {
+        flow.batch.push_back({segment.data(), segment.size(), whole.tag});
+      }
+      if (segments.empty()) flow.findings.count(rejection.verdict, slots_[whole.tag].frame);
+    }
+    rejections_.clear();
+  }
+}
+
+void CaptureVerifier::write_delivered() {
+  std::ranges::stable_sort(deliveries_, {}, &Delivery::tag);
+  for (const Delivery& delivery : deliveries_) {
+    output_->write(slots_[delivery.tag].envelope,
+                   core::ByteView(delivered_bytes_).subspan(delivery.offset, delivery.size));
+  }
+  deliveries_.clear();
+  delivered_bytes_.clear();
+}
+
+Findings CaptureVerifier::finish() {
+  verify_batch();
+  Findings all;
+  for (const auto& [destination, flow] : flows_) {
+    FlowFindings& findings = all[destination] = flow.findings;
+    flowsign_verifier* verifier = flow.verifier.get();
+    if (verifier == nullptr) continue;
+    require_verified(flowsign_verifier_flush(verifier, kTimeless));
+    findings.delivered = flowsign_verifier_count(verifier, FLOWSIGN_VERIFIER_DELIVERED);
+    findings.lost = flowsign_verifier_count(verifier, FLOWSIGN_VERIFIER_LOST);
+    findings.pieces_dropped = flowsign_verifier_count(verifier, FLOWSIGN_VERIFIER_PIECES_DROPPED);
+  }
+  return all;
+}
+
+Stats CaptureVerifier::stats() const {
+  Stats stats{.stream = verifying_.stream};
+  for (auto counter = FLOWSIGN_VERIFIER_DELIVERED;
+       flowsign_verifier_counter_name(counter) != nullptr;
+       counter = static_cast<flowsign_verifier_counter>(counter + 1)) {
+    stats.totals.add(flowsign_verifier_counter_name(counter), 0);
+  }
+  std::array<uint64_t, std::tuple_size_v<decltype(FlowFindings::verdicts)>> verdicts{};
+  uint64_t other = 0;
+  for (const auto& [destination, flow] : flows_) {
+    if (flow.verifier) stats.add(flow.verifier.get());
+    if (flow.findings.outcome() == FlowOutcome::kUnsigned) {
+      other += flow.findings.datagrams;
+      continue;
+    }
+    for (size_t i = 0; i < verdicts.size(); ++i) verdicts[i] += flow.findings.verdicts[i].count;
+  }
+  stats.totals.add("unsigned", other);
+  // The verifiers' own counts include other traffic, and offloaded batches before they were split.
+  stats.rejected = {};
+  for (size_t i = FLOWSIGN_MALFORMED; i < verdicts.size(); ++i) {
+    stats.rejected.add(flowsign_verdict_name(static_cast<flowsign_verdict>(i)), verdicts[i]);
+  }
+  return stats;
+}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,76 @@
+// Verifies each destination of a capture as its own stream, in batches, and keeps the order.
+#pragma once
+
+#include <map>
+
+#include "capture/flow_findings.h"
+#include "capture/writer.h"
+#include "common/stats.h"
+
+namespace flowsign::tool {
+
+struct CaptureVerifying {
+  std::string stream;  // empty: each destination's default name
+  int64_t compromised_at_ns = FLOWSIGN_NEVER;
+};
+
+using Findings = std::map<UdpAddress, FlowFindings>;
+
+// Everything throws Failure.
+class CaptureVerifier {
+ public:
+  // `output` may be null. It gets the authentic payloads, each once.
+  CaptureVerifier(const flowsign_trust* trust, CaptureVerifying verifying, CaptureWriter* output);
+
+  void add(const CapturedDatagram& datagram);
+  Findings finish();
+  Stats stats() const;
+
+ private:
+  struct Flow {
+    FlowFindings findings;
+    // Made at the first trailer, so that other traffic costs only counters.
+    std::unique_ptr<flowsign_verifier, decltype(&flowsign_verifier_free)> verifier{nullptr,
+                                                                                   nullptr};
+    std::vector<flowsign_datagram> batch;
+  };
+
+  // A datagram of the batch. Its index is its tag.
+  struct Slot {
+    Flow* flow;
+    Envelope envelope;
+    uint64_t frame;
+  };
+
+  struct Rejection {
+    flowsign_verdict verdict;
+    flowsign_datagram datagram;
+  };
+
+  struct Delivery {
+    uint64_t tag;
+    size_t offset;  // in `delivered_bytes_`
+    size_t size;
+  };
+
+  static void on_report(void* user, const flowsign_report* report);
+  static void on_deliver(void* user, const flowsign_message* message);
+  void start_verifier(Flow& flow, const UdpAddress& destination);
+  void verify_batch();
+  void push(Flow& flow);
+  void write_delivered();
+
+  const flowsign_trust* trust_;
+  CaptureVerifying verifying_;
+  CaptureWriter* output_;
+  std::map<UdpAddress, Flow> flows_;
+  size_t verifier_count_ = 0;
+
+  core::Bytes batch_bytes_;  // never grows past its capacity, so views into it last
+  std::vector<Slot> slots_;
+  std::vector<Rejection> rejections_;
+  std::vector<Delivery> deliveries_;
+  core::Bytes delivered_bytes_;
+};
+
+}  // namespace flowsign::tool

@@ -1,0 +1,38 @@
+#include "capture/flow_findings.h"
+
+#include <algorithm>
+
+#include "base/reader.h"
+
+namespace flowsign::tool {
+
+void FlowFindings::count(flowsign_verdict verdict, uint64_t frame) {
+  ++datagrams;
+  Tally& tally = verdicts.at(verdict);
+  if (tally.count++ == 0) tally.first_frame = frame;
+}
+
+void FlowFindings::accept(const flowsign_origin& origin, uint64_t frame) {
+  count(FLOWSIGN_ACCEPTED, frame);
+  first_signed_ns = std::min(first_signed_ns, origin.signed_ns);
+  last_signed_ns = std::max(last_signed_ns, origin.signed_ns);
+  gaps.accept(origin.session, origin.sequence, frame);
+  const core::ByteView fingerprint(origin.fingerprint, FLOWSIGN_FINGERPRINT_SIZE);
+  const auto same = [&](const core::Digest& known) { return core::same_bytes(known, fingerprint); };
+  if (std::ranges::none_of(signers, same)) {
+    signers.push_back(core::Reader(fingerprint).array<FLOWSIGN_FINGERPRINT_SIZE>());
+  }
+}
+
+// Random bytes end in something like a trailer once in 4,000 datagrams, and then name a given key
+// once in 65,536. So a trusted key's hint marks a signed flow, and a bare trailer does not.
+FlowOutcome FlowFindings::outcome() const {
+  const uint64_t bare = verdicts[FLOWSIGN_MALFORMED].count;
+  const uint64_t foreign = verdicts[FLOWSIGN_UNKNOWN_KEY].count;
+  if (bare + foreign == datagrams) {
+    return foreign > bare ? FlowOutcome::kUntrusted : FlowOutcome::kUnsigned;
+  }
+  return rejected() == 0 ? FlowOutcome::kAuthentic : FlowOutcome::kFailed;
+}
+
+}  // namespace flowsign::tool

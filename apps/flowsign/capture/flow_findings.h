@@ -1,0 +1,50 @@
+// What verifying found in the datagrams to one destination.
+#pragma once
+
+#include <flowsign/flow.h>
+
+#include <array>
+#include <string>
+
+#include "base/bytes.h"
+#include "capture/gaps.h"
+
+namespace flowsign::tool {
+
+enum class FlowOutcome {
+  kAuthentic,  // everything in it, apart from loss and true copies
+  kFailed,     // it names a trusted key, and something in it does not verify
+  kUntrusted,  // signed, by no key that is trusted
+  kUnsigned,
+};
+
+struct FlowFindings {
+  struct Tally {
+    uint64_t count = 0;
+    uint64_t first_frame = 0;
+  };
+
+  std::string stream;
+  // By verdict. Replayed and stale count only copies that the sender did sign.
+  std::array<Tally, FLOWSIGN_KEY_NOT_ALLOWED + 1> verdicts;
+  uint64_t datagrams = 0;
+  uint64_t delivered = 0;
+  uint64_t lost = 0;
+  uint64_t pieces_dropped = 0;
+  int64_t first_signed_ns = INT64_MAX;
+  int64_t last_signed_ns = 0;
+  std::vector<core::Digest> signers;  // fingerprints
+  GapList gaps;
+
+  void count(flowsign_verdict verdict, uint64_t frame);
+  void accept(const flowsign_origin& origin, uint64_t frame);
+
+  uint64_t accepted() const { return verdicts[FLOWSIGN_ACCEPTED].count; }
+  uint64_t copies() const {
+    return verdicts[FLOWSIGN_REPLAYED].count + verdicts[FLOWSIGN_STALE].count;
+  }
+  uint64_t rejected() const { return datagrams - accepted() - copies(); }
+  FlowOutcome outcome() const;
+};
+
+}  // namespace flowsign::tool

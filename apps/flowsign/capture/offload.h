@@ -1,0 +1,12 @@
+// With UDP_SEGMENT or UDP_GRO, a capture taken on the sending or the receiving host shows a batch
+// of datagrams as one: equal segments joined, the last perhaps shorter.
+#pragma once
+
+#include "base/bytes.h"
+
+namespace flowsign::tool {
+
+// The segments, if `datagram` is two or more that each end in a trailer of one session; else none.
+std::vector<core::ByteView> split_offloaded(core::ByteView datagram);
+
+}  // namespace flowsign::tool

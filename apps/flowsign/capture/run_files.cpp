@@ -1,0 +1,73 @@
+#include "capture/run_files.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "common/text.h"
+
+namespace flowsign::tool {
+namespace {
+
+void refuse_overwrite(const std::string& output, const std::vector<std::string>& taken) {
+  // A terminal or /dev/null can serve twice.
+  std::error_code missing;
+  if (output.empty() || std::filesystem::is_character_file(output, missing)) return;
+  for (const std::string& path : taken) {
+    if (!same_file(output, path)) continue;
+    throw Failure(fmt::format("writing {} would replace {}, which this run uses; give another name",
+                              quote(output), quote(path)));
+  }
+}
+
+// Runs before any file is opened, since opening the statistics empties their file.
+const RunPaths& checked(const RunPaths& paths, std::vector<std::string> taken) {
+  if (paths.output == "-" && isatty(STDOUT_FILENO) != 0) {
+    throw Failure("a capture is not for a terminal; name a file, or redirect standard output");
+  }
+  taken.push_back(paths.source.path == "-" ? "/dev/stdin" : paths.source.path);
+  const std::string output = paths.output == "-" ? "/dev/stdout" : paths.output;
+  refuse_overwrite(output, taken);
+  if (!output.empty()) taken.push_back(output);
+  refuse_overwrite(paths.stats, taken);
+  return paths;
+}
+
+}  // namespace
+
+RunFiles::RunFiles(const RunPaths& paths, const std::vector<std::string>& key_paths)
+    : reader_(checked(paths, key_paths).source), stats_(paths.stats) {
+  if (paths.output == "-") {
+    writer_.emplace(STDOUT_FILENO, "standard output", reader_.link_type());
+  } else if (!paths.output.empty()) {
+    writer_.emplace(file_.emplace(paths.output).descriptor(), quote(paths.output),
+                    reader_.link_type());
+  }
+}
+
+void RunFiles::write_stats(Stats stats) {
+  const CaptureTotals& totals = reader_.totals();
+  stats.inputs.push_back({reader_.path(), {}});
+  Counters& counters = stats.inputs.back().counters;
+  counters.add("frames", totals.frames);
+  counters.add("datagrams", totals.datagrams);
+  counters.add("not_udp", totals.other);
+  counters.add("filtered", totals.filtered);
+  counters.add("snapped", totals.snapped);
+  counters.add("damaged", totals.damaged);
+  counters.add("incomplete", totals.incomplete);
+  counters.add("cut", totals.cut ? 1 : 0);
+  stats_.write(stats);
+}
+
+void RunFiles::commit() {
+  if (writer_) writer_->flush();
+  if (file_) file_->commit();
+}
+
+void RunFiles::say_warnings() const {
+  for (const std::string& warning : reader_.warnings()) say(warning);
+}
+
+}  // namespace flowsign::tool

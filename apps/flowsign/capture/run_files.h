@@ -1,0 +1,56 @@
+// The files of one run of `sign` or `verify`. Everything throws Failure.
+#pragma once
+
+#include <optional>
+
+#include "capture/reader.h"
+#include "capture/writer.h"
+#include "common/files.h"
+#include "common/stats.h"
+
+namespace flowsign::tool {
+
+struct RunPaths {
+  CaptureSource source;
+  std::string output;  // "-" is standard output; empty writes nothing
+  std::string stats;
+};
+
+class RunFiles {
+ public:
+  // Refuses to write over the capture or one of `key_paths`, under whatever name.
+  RunFiles(const RunPaths& paths, const std::vector<std::string>& key_paths);
+
+  CaptureReader& reader() { return reader_; }
+  // Null without an output.
+  CaptureWriter* writer() { return writer_ ? &*writer_ : nullptr; }
+
+  // Feeds every datagram to `consumer.add`, and writes `consumer.stats()` once a second.
+  template <typename Consumer>
+  void read_into(Consumer& consumer) {
+    while (const CapturedDatagram* datagram = reader_.next()) {
+      consumer.add(*datagram);
+      if (reader_.totals().datagrams % kDatagramsPerClockRead == 0 && stats_.due()) {
+        write_stats(consumer.stats());
+      }
+    }
+    say_warnings();
+  }
+
+  // Adds what the reader has counted.
+  void write_stats(Stats stats);
+  // Until this call the output file does not exist, or is as it was.
+  void commit();
+
+ private:
+  static constexpr uint64_t kDatagramsPerClockRead = 32;
+
+  void say_warnings() const;
+
+  CaptureReader reader_;
+  std::optional<OutputFile> file_;
+  std::optional<CaptureWriter> writer_;
+  StatsFile stats_;
+};
+
+}  // namespace flowsign::tool
