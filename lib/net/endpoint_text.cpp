@@ -63,6 +63,12 @@ bool is_host_name(std::string_view text) {
 
 Result<> set_interface(EndpointOptions& options, std::string_view name) {
   if (name.empty()) return invalid("the interface is empty: give its name or address");
+  if (name.size() >= INET6_ADDRSTRLEN || name.find_first_of("&[]") != kAbsent) {
+    return invalid(in_quotes(name) + " is not the name or address of an interface");
+  }
+  if (const auto address = Address::parse(std::string(name)); address && address->is_wildcard()) {
+    return {};
+  }
   if (!options.interface.empty() && options.interface != name) {
     return invalid("two interfaces are named, " + in_quotes(options.interface) + " and " +
                    in_quotes(name) + ": keep one, or give an endpoint for each");
@@ -103,8 +109,6 @@ Result<> parse_option(std::string_view value, EndpointText& endpoint) {
   const std::string_view name = take_until(value, '=');
   if (name == "sources") return parse_sources(value, endpoint);
   if (std::ranges::count(kInterfaceOptions, name) != 0) {
-    const auto address = Address::parse(std::string(without_brackets(value)));
-    if (address && address->is_wildcard()) return {};
     return set_interface(endpoint.options, without_brackets(value));
   }
   const auto* option = std::ranges::find(kNumberOptions, name, &NumberOption::name);
