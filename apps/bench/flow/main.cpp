@@ -1,6 +1,11 @@
 #include "bench/flow/tables.h"
 
 int main(int argc, char** argv) {
-  using namespace flowsign::bench;
-  return run_suite(argc, argv, {{"hash", hash_kernel_table}});
+  namespace bench = flowsign::bench;
+  return bench::run_suite(argc, argv,
+                          {{"workloads", bench::workload_table},
+                           {"signature", bench::signature_table},
+                           {"block-size", bench::block_size_table},
+                           {"flatness", bench::flatness_table},
+                           {"hash", bench::hash_kernel_table}});
 }

@@ -1,1 +1,5 @@
-executable('bench-flow', 'hash.cpp', 'main.cpp', dependencies: bench_harness_dep)
+executable(
+  'bench-flow',
+  'baselines.cpp', 'hash.cpp', 'main.cpp', 'memory_flow.cpp', 'scaling.cpp', 'workloads.cpp',
+  dependencies: [bench_harness_dep, dependency('libsrtp2', include_type: 'system')],
+)

@@ -4,6 +4,10 @@
 
 namespace flowsign::bench {
 
+Table workload_table();
+Table signature_table();
+Table block_size_table();
+Table flatness_table();
 Table hash_kernel_table();
 
 }  // namespace flowsign::bench

@@ -1,0 +1,90 @@
+// What a packet costs at each end, beside the alternatives.
+#include <fmt/format.h>
+
+#include "bench/flow/baselines.h"
+#include "bench/flow/memory_flow.h"
+#include "bench/flow/tables.h"
+
+namespace flowsign::bench {
+namespace {
+
+struct Workload {
+  const char* name;
+  flowsign_scheme scheme;
+  size_t payload_size;
+  double sign_target;  // in H
+  double verify_target;
+  bool beyond_signature = false;  // the targets leave out the block's signature
+};
+
+constexpr std::array kWorkloads{
+    Workload{"bulk", FLOWSIGN_ED25519, 1024, 0.8, 0.9},
+    Workload{"bulk-effs", FLOWSIGN_EFFS, 1024, 0.8, 0.65},
+    Workload{"ticks", FLOWSIGN_ED25519, 200, 1.2, 1.8},
+    Workload{"iptv", FLOWSIGN_ED25519, 1316, 0.7, 0.7, true},
+};
+
+// Of what a block signs, with this benchmark's stream name.
+constexpr size_t kBlockMessageSize = 110;
+
+void append(std::vector<Case>& cases, const std::vector<Case>& more) {
+  cases.insert(cases.end(), more.begin(), more.end());
+}
+
+Timings time_workload(MemoryFlow& flow, const Workload& workload) {
+  std::vector<Case> cases{hash_unit(workload.payload_size), flow.sign_case("flow sign"),
+                          flow.verify_case("flow verify"), flow.verify_case("one by one", 1)};
+  append(cases, ed25519_cases("each", workload.payload_size));
+  append(cases, srtp_cases("srtp", workload.payload_size));
+  if (workload.beyond_signature) append(cases, ed25519_cases("block", kBlockMessageSize));
+  return time_cases(cases, std::chrono::seconds(workload.beyond_signature ? 3 : 2));
+}
+
+void add_workload(Table& table, const Workload& workload) {
+  MemoryFlow flow(generate_key(workload.scheme).get(), {workload.payload_size});
+  const Timings ns = time_workload(flow, workload);
+  const double unit = ns.at("H");
+  const double block = flow.payloads_per_block();
+  const auto add_row = [&](const std::string& what, double sign, double verify) {
+    table.rows.push_back({what, {sign, 0}, {verify, 0}, sign / unit, verify / unit});
+  };
+
+  double sign = ns.at("flow sign");
+  double verify = ns.at("flow verify");
+  add_row(fmt::format("{}: {} B × {:.0f}", workload.name, workload.payload_size, block), sign,
+          verify);
+  std::string label = workload.name;
+  if (workload.beyond_signature) {
+    sign -= ns.at("block sign") / block;
+    verify -= ns.at("block verify") / block;
+    add_row("· beyond the block's signature", sign, verify);
+    label += " beyond the signature";
+  }
+  table.rows.push_back(
+      {"· one datagram a push", {}, {ns.at("one by one"), 0}, {}, ns.at("one by one") / unit});
+  add_row("· H", unit, unit);
+  add_row("· libsrtp2 AES-GCM", ns.at("srtp sign"), ns.at("srtp verify"));
+  add_row("· libsodium on each packet", ns.at("each sign"), ns.at("each verify"));
+  table.targets.push_back(at_most(label + ", sign (H)", sign / unit, workload.sign_target));
+  table.targets.push_back(at_most(label + ", verify (H)", verify / unit, workload.verify_target));
+}
+
+}  // namespace
+
+Table workload_table() {
+  Table table{"Cost of a packet, in memory, on one thread",
+              {"workload: payload × block", "sign (ns)", "verify (ns)", "sign (H)", "verify (H)"}};
+  for (const Workload& workload : kWorkloads) add_workload(table, workload);
+  table.notes = {"H is the time that OpenSSL takes to SHA-256 one payload.",
+                 fmt::format("The verifier gets {} datagrams a push.", MemoryFlow::kPush)};
+  return table;
+}
+
+Table signature_table() {
+  const Timings ns = time_cases(ed25519_cases("block", kBlockMessageSize));
+  return {"A block's Ed25519 signature, on one thread",
+          {"signatures a second", "checks a second"},
+          {{{1e9 / ns.at("block sign"), 0}, {1e9 / ns.at("block verify"), 0}}}};
+}
+
+}  // namespace flowsign::bench
