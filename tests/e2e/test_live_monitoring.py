@@ -1,6 +1,7 @@
 """What send and recv tell an operator, and how they bear a reader or a disk that fails."""
 
 import fcntl
+import json
 import os
 import pty
 import resource
@@ -125,6 +126,17 @@ def test_a_terminal_gets_one_status_line_that_fits(spawn, tool, keys, free_port)
     assert summary.startswith(b"flowsign: delivered 0")
 
 
+def test_statistics_can_join_a_log_or_go_nowhere(flowsign, keys, udp, tmp_path):
+    command = ("send", "--key", keys().key, "-", url(udp()), "--stats-json")
+    (tmp_path / "log").write_text("yesterday\n")
+    with (tmp_path / "log").open("a") as log:
+        flowsign(*command, "/dev/stderr", input="x", stderr=log)
+    lines = (tmp_path / "log").read_text().splitlines()
+    assert lines[0] == "yesterday"
+    assert [json.loads(line) for line in lines if line.startswith("{")][-1]["payloads"] == 1
+    flowsign(*command, "/dev/null", stdin=subprocess.DEVNULL)
+
+
 def test_quiet_prints_nothing_when_all_is_well(flowsign, keys, udp):
     endpoints = ("-", f"{url(udp())}?buffer_size=65536")
     assert flowsign("send", "--key", keys().key, "--quiet", *endpoints, input="x").stderr == ""
@@ -215,14 +227,17 @@ def test_a_log_that_nobody_reads_holds_up_nothing(spawn, tool, keys, udp, free_p
         recv.stop()
 
 
-def test_an_absent_player_is_reported_once_and_may_come_later(keys, udp, receiver, free_port):
-    port, lines = free_port(), numbered(40)
-    signed = iter(sign_lines(udp(), keys().key, lines))
-    recv = receiver(to=url(port))
-    transmit(recv.port, [next(signed) for _ in range(20)])
-    recv.wait_for_log("listen")
+def test_an_absent_player_is_reported_once_and_may_come_later(keys, udp, receiver, free_port, tmp_path):
+    port, lines = free_port(), numbered(6)
+    signed = sign_lines(udp(), keys().key, lines)
+    recv = receiver("--record", tmp_path / "seen", to=url(port))
+    # One at a time, since a refusal shows only at the next write.
+    for datagram in signed[:4]:
+        transmit(recv.port, [datagram])
+        recv.wait_for(lambda datagram=datagram: datagram in (tmp_path / "seen").read_bytes())
+    recv.wait_for_log("nothing is listening")
     player = udp(port)
-    transmit(recv.port, signed)
+    transmit(recv.port, signed[4:])
     wait_until(lambda: player.recv(100) == lines[-1])
     assert recv.stop()["outputs"][0]["unheard"] > 0
-    assert sum("warning" in line and "listen" in line for line in recv.log.splitlines()) == 1
+    assert recv.log.count("nothing is listening") == 1

@@ -35,6 +35,10 @@ from live_support import url
         ("send --key KEY --stats-json KEY - OUT", "overwritten"),
         ("recv --trust PUB --metrics PUB IN -", "overwritten"),
         ("recv --trust PUB --metrics absent/m IN -", "absent/m"),
+        ("recv --trust PUB --metrics pipe IN -", "regular file"),
+        ("recv --trust PUB --record pipe IN -", "start its reader"),
+        ("recv --trust PUB --stats-json pipe IN -", "start its reader"),
+        ("recv --trust PUB --stats-json /dev/stdout IN -", "named twice"),
         ("recv --trust PUB --record r --level 1 IN -", "excludes"),
         ("recv --trust PUB --lines IN OUT", "standard output"),
         ("recv --trust PUB --max-age -1s IN -", "--max-age"),
@@ -42,6 +46,7 @@ from live_support import url
     ],
 )
 def test_refusal(flowsign, keys, udp, free_port, tmp_path, line, cause):
+    os.mkfifo(tmp_path / "pipe")
     names = {
         "KEY": shutil.copy(keys().key, tmp_path),
         "PUB": shutil.copy(keys().pub, tmp_path),

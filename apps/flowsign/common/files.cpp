@@ -35,6 +35,14 @@ bool same_file(const std::string& a, const std::string& b) {
   return fs::equivalent(a, b, missing) || resolved(a) == resolved(b);
 }
 
+int open_without_waiting(const std::string& path, int flags) {
+  const int descriptor =
+      open(path.c_str(), flags | O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, DEFFILEMODE);
+  if (descriptor >= 0) return descriptor;
+  if (errno != ENXIO) throw file_failure("create", path);
+  throw Failure("nothing reads " + quote(path) + ": start its reader first");
+}
+
 size_t write_fully(int descriptor, std::string_view bytes) {
   size_t done = 0;
   while (done < bytes.size()) {

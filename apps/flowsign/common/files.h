@@ -13,6 +13,9 @@ Failure file_failure(std::string_view verb, std::string_view path);
 // True if both name one file, or would once it exists.
 bool same_file(const std::string& a, const std::string& b);
 
+// Opens for writing, in non-blocking mode: a named pipe without a reader is a Failure, not a wait.
+int open_without_waiting(const std::string& path, int flags);
+
 // Returns how much was written: less than all only after an error, which errno then holds.
 size_t write_fully(int descriptor, std::string_view bytes);
 

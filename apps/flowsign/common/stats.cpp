@@ -1,7 +1,6 @@
 #include "common/stats.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -48,10 +47,13 @@ std::string json_line(const Stats& stats) {
 StatsFile::StatsFile(std::string path)
     : path_(std::move(path)), due_ns_(read_clocks().monotonic_ns + kSecond) {
   if (path_.empty()) return;
-  // Appending keeps working after a log rotator has truncated the file.
-  const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NONBLOCK | O_CLOEXEC;
-  descriptor_ = open(path_.c_str(), flags, DEFFILEMODE);
-  if (descriptor_ < 0) throw file_failure("create", path_);
+  if (path_ == "/dev/stdout" || path_ == "/dev/stderr") {
+    // Opening these would empty the log behind them, or fail on the journal's socket.
+    descriptor_ = dup(path_ == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO);
+  } else {
+    // Appending keeps working after a log rotator has truncated the file.
+    descriptor_ = open_without_waiting(path_, O_TRUNC | O_APPEND);
+  }
 }
 
 StatsFile::~StatsFile() {

@@ -56,7 +56,7 @@ class StatsFile {
 
   // True once a second, for a caller that has no timer.
   bool due();
-  // Never waits for a pipe, and leaves no half line on a full disk.
+  // Never waits for a named pipe, and leaves no half line on a full disk.
   void write(const Stats& stats);
 
  private:

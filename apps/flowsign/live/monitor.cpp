@@ -1,5 +1,7 @@
 #include "live/monitor.h"
 
+#include <filesystem>
+
 #include "common/files.h"
 #include "common/text.h"
 #include "live/metrics.h"
@@ -9,6 +11,10 @@ namespace flowsign::tool {
 Monitor::Monitor(std::string_view command, const ServiceOptions& options, Console& console,
                  const Stats& first) {
   if (!options.metrics_path.empty()) {
+    if (std::error_code missing; std::filesystem::is_other(options.metrics_path, missing)) {
+      throw Failure(quote(options.metrics_path) +
+                    " cannot be replaced once a second: give --metrics a regular file");
+    }
     const auto write = [command, path = options.metrics_path](const Stats& stats) {
       OutputFile file(path);
       file.write(prometheus_text(command, stats));

@@ -41,8 +41,8 @@ std::shared_ptr<CaptureWriter> create_recording(const std::string& path) {
   if (stat(path.c_str(), &old) == 0 && S_ISREG(old.st_mode) && old.st_size > 0) {
     throw Failure(quote(path) + " exists, and a recording is never replaced: choose a new name");
   }
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
-  if (descriptor < 0) throw file_failure("create", path);
+  const int descriptor = open_without_waiting(path, 0);
+  fcntl(descriptor, F_SETFL, 0);  // the spool's thread may wait
   auto writer = std::make_shared<CaptureWriter>(descriptor, path);
   close(descriptor);
   return writer;

@@ -15,6 +15,7 @@ class Outlet {
   // Call regularly. Returns the state, having told what is new in it.
   Spool::State watch();
   uint64_t dropped() const { return spool_.state().dropped; }
+  bool writing() const { return spool_.state().writing; }
   void abandon();
 
  protected:

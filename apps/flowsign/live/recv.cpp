@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "common/failure.h"
@@ -16,6 +17,7 @@ class RecvService final : public Service {
  public:
   RecvService(const RecvOptions& options, const flowsign_trust* trust);
   int exit_code() const;
+  bool recording_has_stalled() const { return recording_ && recording_->writing(); }
 
  private:
   std::string describe_flow() const override;
@@ -36,7 +38,7 @@ class RecvService final : public Service {
 
   const RecvOptions& options_;
   Errand<TrustPtr> reload_;
-  SenderWatch watch_{console_};
+  SenderWatch watch_{console_, options_.verifying.level != 0};
   std::optional<StandardOutput> standard_output_;
   std::optional<Recording> recording_;
   std::vector<Outlet*> outlets_;
@@ -196,9 +198,14 @@ int run_recv(const RecvOptions& options) {
   if (writes_standard_output(options)) in_use.emplace_back("/dev/stdout");
   require_distinct_files(
       in_use, {options.service.stats_path, options.service.metrics_path, options.record_path});
-  RecvService service(options, load_trust(options.trust_paths).get());
-  service.serve();
-  return service.exit_code();
+  auto service = std::make_unique<RecvService>(options, load_trust(options.trust_paths).get());
+  service->serve();
+  const int code = service->exit_code();
+  const bool stalled = service->recording_has_stalled();
+  service.reset();
+  // A normal exit flushes every FILE, and would wait for the recording's for ever.
+  if (stalled) std::_Exit(code);
+  return code;
 }
 
 }  // namespace flowsign::tool

@@ -16,8 +16,11 @@ void SenderWatch::saw(const flowsign_origin& origin) {
   decltype(announced_)::value_type fingerprint;
   std::copy_n(origin.fingerprint, fingerprint.size(), fingerprint.begin());
   if (!announced_.insert(fingerprint).second) return;
-  console_.info(fmt::format("delivering from key {}, checked at level {}, worth {} bits",
-                            key_id(origin.fingerprint), origin.level, origin.strength_bits));
+  std::string text = "delivering from key " + key_id(origin.fingerprint);
+  if (tell_level_) {
+    text += fmt::format(", checked at level {}, worth {} bits", origin.level, origin.strength_bits);
+  }
+  console_.info(text);
 }
 
 flowsign_sender_state SenderWatch::check(const flowsign_verifier* verifier) {

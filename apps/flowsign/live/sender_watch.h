@@ -13,7 +13,7 @@ namespace flowsign::tool {
 
 class SenderWatch {
  public:
-  explicit SenderWatch(Console& console) : console_(console) {}
+  SenderWatch(Console& console, bool tell_level) : console_(console), tell_level_(tell_level) {}
 
   // For each delivered payload. A key is announced once, until `forget_keys`.
   void saw(const flowsign_origin& origin);
@@ -28,6 +28,7 @@ class SenderWatch {
   void announce(flowsign_sender_state state);
 
   Console& console_;
+  bool tell_level_;
   std::set<std::array<uint8_t, FLOWSIGN_FINGERPRINT_SIZE>> announced_;
   uint32_t strength_bits_ = 0;
   flowsign_sender_state state_ = FLOWSIGN_SENDER_UNSEEN;

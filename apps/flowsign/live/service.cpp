@@ -1,6 +1,7 @@
 #include "live/service.h"
 
 #include <csignal>
+#include <filesystem>
 
 #include "base/limits/live.h"
 #include "common/files.h"
@@ -126,7 +127,9 @@ std::vector<const char*> endpoint_list(std::span<const std::string> endpoints) {
 void require_distinct_files(std::vector<std::string> read,
                             const std::vector<std::string>& written) {
   for (const std::string& path : written) {
-    if (path.empty()) continue;
+    // A terminal and /dev/null can be shared.
+    std::error_code missing;
+    if (path.empty() || std::filesystem::is_character_file(path, missing)) continue;
     if (path == kStandardStream)
       throw Failure("- is only an endpoint: name a file, or /dev/stderr");
     for (const std::string& other : read) {

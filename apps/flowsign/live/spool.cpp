@@ -23,6 +23,8 @@ struct Spool::Shared {
   };
 
   void work();
+  // Returns what the sink threw, if anything.
+  std::string pour(const Chunk& chunk) const;
   void close();
 
   size_t most_chunks = 0;
@@ -41,17 +43,24 @@ void Spool::Shared::work() {
     if (closed) return;
     const Chunk chunk = std::move(chunks.front());
     chunks.pop_front();
+    state.writing = true;
     lock.unlock();
-    try {
-      sink(chunk.bytes);
-    } catch (const std::exception& error) {
-      lock.lock();
-      state.failure = error.what();
-      return close();
-    }
+    std::string failure = pour(chunk);
     lock.lock();
+    state.writing = false;
+    state.failure = std::move(failure);
+    if (!state.failure.empty()) return close();
     if (!closed) state.waiting -= chunk.records;
     changed.notify_all();
+  }
+}
+
+std::string Spool::Shared::pour(const Chunk& chunk) const {
+  try {
+    sink(chunk.bytes);
+    return {};
+  } catch (const std::exception& error) {
+    return error.what();
   }
 }
 

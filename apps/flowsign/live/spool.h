@@ -21,6 +21,7 @@ class Spool {
   struct State {
     uint64_t waiting = 0;  // records
     uint64_t dropped = 0;
+    bool writing = false;  // the sink has not returned
     std::string failure;  // what the sink threw
   };
 
