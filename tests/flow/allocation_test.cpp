@@ -1,0 +1,68 @@
+// A program of its own, because it replaces the global allocator.
+#include <cstdlib>
+
+#include "sig/ed25519.h"
+#include "support/catch.h"
+#include "support/flow_ends.h"
+
+namespace {
+size_t allocations = 0;
+}
+
+void* operator new(size_t size) {
+  ++allocations;
+  if (void* memory = std::malloc(size == 0 ? 1 : size)) return memory;
+  throw std::bad_alloc();
+}
+
+void* operator new(size_t size, const std::nothrow_t& /*unused*/) noexcept {
+  return std::malloc(size == 0 ? 1 : size);
+}
+
+void operator delete(void* memory) noexcept {
+  std::free(memory);
+}
+
+void operator delete(void* memory, size_t /*size*/) noexcept {
+  std::free(memory);
+}
+
+namespace flowsign::core::testing {
+
+TEST_CASE("a warm signer and verifier allocate nothing") {
+  const auto chaining = GENERATE(FLOWSIGN_CHAINING_TREE, FLOWSIGN_CHAINING_SPLICED);
+  const Bytes payload(GENERATE(as<size_t>{}, 200, 2000));
+  struct Ends {
+    Clock clock;
+    Verifier* verifier = nullptr;
+  } ends;
+  const SecretKeyRef key = ed25519_from_seed(Bytes(32, 1));
+  TestVerifier verifier(ends.clock, trusting({key}), [](auto& settings) {
+    settings.deliver = [](void*, const flowsign_message*) {};
+    settings.report = nullptr;
+  });
+  ends.verifier = verifier.operator->();
+  TestSigner signer(ends.clock, key, [&](auto& settings) {
+    settings.chaining = chaining;
+    settings.block_size = 4;
+    settings.tree_size = 4097;
+    settings.user = &ends;
+    settings.emit = [](void* user, const flowsign_datagram* datagrams, size_t count) {
+      auto& self = *static_cast<Ends*>(user);
+      self.verifier->push({datagrams, count}, self.clock.now);
+    };
+  });
+  const auto run = [&](size_t count) {
+    for (size_t i = 0; i < count; ++i) signer.push(payload);
+  };
+  run(4200);  // fills the cache, and one history tree
+
+  const size_t before = allocations;
+  run(400);
+  const size_t after = allocations;
+
+  CHECK(after == before);
+  CHECK(verifier.count(FLOWSIGN_VERIFIER_DELIVERED) > 4590);
+}
+
+}  // namespace flowsign::core::testing

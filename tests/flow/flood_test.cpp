@@ -1,0 +1,91 @@
+#include "support/catch.h"
+#include "support/flow_ends.h"
+
+namespace flowsign::core::testing {
+namespace {
+
+// Keeps the session, time and ticket of what it saw, and claims a block that is yet to come.
+Bytes forgery_from(Bytes seen, Random& random, bool keep_ticket) {
+  FixedFields fields = fields_of(seen);
+  fields.block.first_sequence += 1 + random.u32() % 1000;
+  fields.block.salt = random.u32();
+  if (!keep_ticket) fields.block.ticket ^= random.u32() | 1;
+  Writer(MutableBytes(seen).last(kFixedSize)).bytes(encode_block_fields(fields.block));
+  return seen;
+}
+
+struct FloodResult {
+  size_t arrived = 0;
+  size_t delivered = 0;
+  Nanos joined_after = kNever;
+  Nanos spent_on_checks = 0;
+};
+
+// Half a second of 1,000 packets a second, under five times the forgeries that could be checked.
+FloodResult flood(Nanos period, uint32_t loss_percent, bool joins_late) {
+  constexpr int kForgeriesPerPacket = 5 * kMillisecond / FakePublicKey::kCheckTime;
+  Clock clock;
+  Random random(period + loss_percent);
+  const auto key = fake_key();
+  TestSigner signer(clock, key, [=](auto& settings) { settings.period_ns = period; });
+  TestVerifier verifier(clock, trusting({key}));
+  FloodResult result;
+  Bytes seen = signer.sign(1).front();
+  if (!joins_late) verifier.judge(seen);
+  verifier.delivered.clear();
+
+  for (uint32_t elapsed = 0; elapsed < 500; ++elapsed) {
+    for (int i = 0; i < kForgeriesPerPacket * (joins_late && elapsed == 0 ? 20 : 1); ++i) {
+      verifier.judge(forgery_from(seen, random, i % 2 == 0));
+    }
+    clock.advance(kMillisecond);
+    signer.push(numbered_payload(elapsed, 20));
+    for (const Bytes& datagram : signer.tick()) {
+      seen = datagram;
+      if (random.u32() % 100 < loss_percent) continue;
+      ++result.arrived;
+      if (verifier.judge(datagram) != FLOWSIGN_ACCEPTED) continue;
+      result.joined_after = std::min(result.joined_after, elapsed * kMillisecond);
+    }
+  }
+  result.delivered = verifier.delivered.size();
+  result.spent_on_checks = static_cast<Nanos>(verifier.checks()) * FakePublicKey::kCheckTime;
+  return result;
+}
+
+}  // namespace
+
+TEST_CASE("a flood of forgeries costs a bounded share of time, and no genuine packet") {
+  const Nanos period = GENERATE(0, 5) * kMillisecond;
+  const FloodResult result = flood(period, GENERATE(0U, 30U), false);
+
+  CHECK(result.delivered <= result.arrived);
+  CHECK(result.delivered >= result.arrived - (period == 0 ? result.arrived / 100 : 0));
+  CHECK(result.spent_on_checks < 250 * kMillisecond);
+}
+
+TEST_CASE("a receiver joins during a flood") {
+  CHECK(flood(5 * kMillisecond, 0, true).joined_after < 500 * kMillisecond);
+}
+
+TEST_CASE("a ticket is within reach for 32 steps either way") {
+  Random random(1);
+  TicketChain chain(best_hash_kernel(), random, 7, 1);
+  std::vector<Ticket> tickets(200);
+  std::ranges::generate(tickets, [&] { return chain.next(); });
+  const auto block = [&](uint32_t i) { return BlockFields{tickets[i], 0, 7, i}; };
+  TicketTrail trail(best_hash_kernel(), block(40));
+
+  for (const uint32_t head : {40U, 41U, 73U, 150U}) {
+    trail.confirm(block(head), true);
+    for (uint32_t i = 0; i < tickets.size(); ++i) {
+      CAPTURE(head, i);
+      const TicketTrail::Stop* stop = trail.find(tickets[i]);
+      REQUIRE((stop != nullptr) == (i + 32 >= head && i <= head + 32));
+      if (stop != nullptr)
+        REQUIRE(stop->settled == (i == head || (i >= 40 && i <= 41 && i < head)));
+    }
+  }
+}
+
+}  // namespace flowsign::core::testing
