@@ -1,0 +1,94 @@
+#include <pthread.h>
+
+#include <functional>
+#include <set>
+
+#include "effs/secret_key.h"
+#include "fixtures.h"
+
+namespace effs {
+namespace {
+
+// Runs `work` on a fresh stack, and returns what it left there.
+std::set<Limb> stack_left_by(std::function<void()> work) {
+  std::vector<Limb> stack(1 << 18);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  REQUIRE(pthread_attr_setstack(&attributes, stack.data(), stack.size() * sizeof(Limb)) == 0);
+  pthread_t thread;
+  const auto start = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  REQUIRE(pthread_create(&thread, &attributes, start, &work) == 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  std::erase(stack, 0);
+  return {stack.begin(), stack.end()};
+}
+
+size_t limbs_found(const std::set<Limb>& stack, const mpz_class& secret) {
+  const Limb* limbs = mpz_limbs_read(secret.get_mpz_t());
+  return std::count_if(limbs, limbs + mpz_size(secret.get_mpz_t()),
+                       [&](Limb limb) { return stack.contains(limb); });
+}
+
+mpz_class factor_of(const Field& field) {
+  return integer_of(bytes_of(field.modulus(), field.limbs() * sizeof(Limb)));
+}
+
+// Counts GMP's allocations while it lives.
+class GmpAllocations {
+ public:
+  GmpAllocations() {
+    count = 0;
+    const auto allocate = [](size_t size) {
+      ++count;
+      return std::malloc(size);
+    };
+    mp_set_memory_functions(allocate, nullptr, nullptr);
+  }
+  ~GmpAllocations() { mp_set_memory_functions(nullptr, nullptr, nullptr); }
+
+  static inline size_t count = 0;
+};
+
+}  // namespace
+
+TEST_CASE("GMP allocates nothing, so it frees nothing unwiped") {
+  const GmpAllocations allocations;
+  const SecretKey key = SecretKey::parse(encoding_of(seeded_key({4096, 4, 2})), kToyOptions);
+  signature_of(key);
+  signature_of(real_key());
+  CHECK(GmpAllocations::count == 0);
+  CHECK(modulus_of(key.public_key()) != 0);
+  CHECK(GmpAllocations::count > 0);
+}
+
+TEST_CASE("making a key leaves no factor on the stack") {
+  const Parameters parameters{2048, 8, 1};
+  const SecretKey key = seeded_key(parameters);
+  const Bytes encoded = encoding_of(key);
+  const mpz_class p = factor_of(key.state().factors->p);
+  const mpz_class q = factor_of(key.state().factors->q);
+  for (const std::set<Limb>& stack :
+       {stack_left_by([&] { seeded_key(parameters); }),
+        stack_left_by([&] { SecretKey::parse(encoded, kToyOptions); })}) {
+    CHECK(limbs_found(stack, p) + limbs_found(stack, q) == 0);
+  }
+}
+
+TEST_CASE("signing leaves no half of y on the stack") {
+  const SecretKey& key = real_key();
+  Bytes signature = signature_of(key);
+  bool sound = false;
+  const std::set<Limb> stack = stack_left_by([&] { sound = key.sign(kMessage, signature); });
+  REQUIRE(sound);
+  const mpz_class y = integer_of(ByteView(signature).last(256));
+  for (const Field* field : {&key.state().factors->p, &key.state().factors->q}) {
+    const mpz_class factor = factor_of(*field);
+    CHECK(limbs_found(stack, y % factor) + limbs_found(stack, factor - y % factor) == 0);
+  }
+}
+
+}  // namespace effs
