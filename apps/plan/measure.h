@@ -1,0 +1,38 @@
+// Times this machine, through the real signer and verifier.
+#pragma once
+
+#include <flowsign/keys.hpp>
+
+#include "plan/signing.h"
+
+namespace flowsign::plan {
+
+struct Ends {
+  double sender;
+  double receiver;
+};
+
+// A fresh key of a scheme's default size.
+struct TimedKey {
+  explicit TimedKey(flowsign_scheme scheme);
+
+  double generation_time = 0;
+  SecretKey key;
+  size_t signature_size;
+};
+
+struct SignatureCosts {
+  Ends signature;
+  Gate gate;
+};
+
+struct ChainingCosts {
+  Ends hash;
+  Ends node;
+};
+
+SignatureCosts measure_signature(const SecretKey& key);
+// The faster the key, the less its signatures blur the result.
+ChainingCosts measure_chaining(const SecretKey& key, flowsign_chaining chaining, double mean_size);
+
+}  // namespace flowsign::plan
