@@ -9,6 +9,7 @@ subdir('flowsign')
 subdir('gstreamer')
 subdir('wireshark')
 if get_option('tests')
-  subdir('bench')
+  # The schemes that eFFS is compared with have tests of their own.
+  subdir(get_option('benchmarks') ? 'bench' : 'bench/effs/comparison')
   subdir('examples')
 endif

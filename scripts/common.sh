@@ -55,11 +55,12 @@ need_packages() {
     fail "could not install the missing packages. $advice"
 }
 
-# configure [MESON_OPTION...]: creates $FLOWSIGN_BUILD, or changes only these options in it.
+# configure [MESON_OPTION...]: creates $FLOWSIGN_BUILD, or changes only these options in it. A new
+# one compiles each target as one translation unit, which is several times quicker.
 configure() {
   local output
   if [[ ! -f $FLOWSIGN_BUILD/build.ninja ]]; then
-    output=$(meson setup "$@" "$FLOWSIGN_BUILD" "$root" 2>&1) || fail "$output"
+    output=$(meson setup -Dunity=on -Dunity_size=1000 "$@" "$FLOWSIGN_BUILD" "$root" 2>&1) || fail "$output"
   elif (($#)); then
     output=$(meson configure "$@" "$FLOWSIGN_BUILD" 2>&1) || fail "$output"
   fi
@@ -81,19 +82,23 @@ use_build() {
   FLOWSIGN_BUILD=$root/build-$1
 }
 
-# configure_sanitized SANITIZERS [MESON_OPTION...]: clang, with each target as one translation
-# unit, which is several times quicker to build. Every finding is fatal.
-configure_sanitized() {
-  local sanitizers=$1 cache version
-  shift
+# clang, its sanitizers' runtimes, and the symbolizer that makes their reports readable.
+need_sanitizers() {
+  local version
   need_packages clang
   version=$(clang -dumpversion)
   need_packages "libclang-rt-${version%%.*}-dev" "llvm-${version%%.*}"
+}
+
+# configure_sanitized SANITIZERS [MESON_OPTION...]: with clang. Every finding is fatal.
+configure_sanitized() {
+  local sanitizers=$1 cache
+  shift
+  need_sanitizers
   export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
   cache=$(command -v ccache || true)
   CC="$cache clang" CXX="$cache clang++" configure -Db_sanitize="$sanitizers" -Db_lundef=false \
-    -Doptimization=1 -Dunity=on -Dunity_size=1000 \
-    -Dcpp_args="-gline-tables-only -D_GLIBCXX_ASSERTIONS ${extra_flags:-}" "$@"
+    -Doptimization=1 -Dcpp_args="-gline-tables-only -D_GLIBCXX_ASSERTIONS ${extra_flags:-}" "$@"
 }
 
 # run_lab MODULE [ARGUMENT...]: hands over to scripts/lab/MODULE.py, on the Python that has the
