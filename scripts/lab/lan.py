@@ -128,6 +128,7 @@ class Host:
         if holder.stdout is None or not holder.stdout.readline():
             raise LabError("cannot make a namespace for a host")
         self._pid = holder.pid
+        self.proc_net = Path(f"/proc/{holder.pid}/net")
         self.create_link()
 
     @contextmanager
@@ -148,9 +149,9 @@ class Host:
     def has_joined(self, group: str) -> bool:
         address = ipaddress.ip_address(group)
         if address.version == 6:
-            return address.packed.hex() in Path(f"/proc/{self._pid}/net/igmp6").read_text()
+            return address.packed.hex() in (self.proc_net / "igmp6").read_text()
         listed = f"{int.from_bytes(address.packed, sys.byteorder):08X}"
-        return listed in Path(f"/proc/{self._pid}/net/igmp").read_text()
+        return listed in (self.proc_net / "igmp").read_text()
 
     def create_link(self) -> None:
         _ip(
