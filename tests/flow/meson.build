@@ -9,3 +9,10 @@ unit_tests += {
   },
   'allocation': {'sources': files('allocation_test.cpp'), 'dependencies': [core_dep]},
 }
+
+endurance = executable(
+  'endurance', 'endurance.cpp',
+  include_directories: test_include,
+  dependencies: core_dep,
+)
+test('endurance', endurance, args: '400000', timeout: 300)
