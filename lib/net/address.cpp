@@ -21,15 +21,14 @@ std::optional<Address> Address::from(const sockaddr* address) {
 }
 
 std::optional<Address> Address::parse(const std::string& numeric) {
-  in6_addr bytes{};
-  for (const int family : {AF_INET, AF_INET6}) {
-    if (inet_pton(family, numeric.c_str(), &bytes) != 1) continue;
-    const bool mapped = family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&bytes);
-    Address result(mapped ? AF_INET : family);
-    result.set_host(&bytes.s6_addr[mapped ? 12 : 0]);
-    return result;
-  }
-  return std::nullopt;
+  Address v4(AF_INET);
+  Address v6(AF_INET6);
+  in6_addr& bytes = v6.storage_.v6.sin6_addr;
+  if (inet_pton(AF_INET, numeric.c_str(), &v4.storage_.v4.sin_addr) == 1) return v4;
+  if (inet_pton(AF_INET6, numeric.c_str(), &bytes) != 1) return std::nullopt;
+  if (!IN6_IS_ADDR_V4MAPPED(&bytes)) return v6;
+  v4.set_host(in_addr{bytes.s6_addr32[3]});
+  return v4;
 }
 
 Result<Address> Address::resolve(const std::string& host) {
@@ -63,14 +62,6 @@ bool Address::is_link_local() const {
 core::ByteView Address::host() const {
   if (is_v6()) return storage_.v6.sin6_addr.s6_addr;
   return {reinterpret_cast<const uint8_t*>(&storage_.v4.sin_addr), sizeof(in_addr)};
-}
-
-void Address::set_host(const void* bytes) {
-  if (is_v6()) {
-    std::memcpy(&storage_.v6.sin6_addr, bytes, sizeof(in6_addr));
-  } else {
-    std::memcpy(&storage_.v4.sin_addr, bytes, sizeof(in_addr));
-  }
 }
 
 uint16_t Address::port() const {

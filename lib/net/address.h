@@ -29,7 +29,9 @@ class Address {
   bool same_host(const Address& other) const { return core::same_bytes(host(), other.host()); }
 
   core::ByteView host() const;
-  void set_host(const void* bytes);
+  // Of the address's own family.
+  void set_host(const in_addr& host) { storage_.v4.sin_addr = host; }
+  void set_host(const in6_addr& host) { storage_.v6.sin6_addr = host; }
   uint16_t port() const;
   Address with_port(uint16_t port) const;
 

@@ -33,11 +33,9 @@ size_t read_controls(msghdr& message, Arrival& arrival) {
       const auto time = control_value<timespec>(at);
       arrival.wall_ns = time.tv_sec * core::kSecond + time.tv_nsec;
     } else if (is(IPPROTO_IP, IP_PKTINFO)) {
-      const auto info = control_value<in_pktinfo>(at);
-      arrival.destination.set_host(&info.ipi_addr);
+      arrival.destination.set_host(control_value<in_pktinfo>(at).ipi_addr);
     } else if (is(IPPROTO_IPV6, IPV6_PKTINFO)) {
-      const auto info = control_value<in6_pktinfo>(at);
-      arrival.destination.set_host(&info.ipi6_addr);
+      arrival.destination.set_host(control_value<in6_pktinfo>(at).ipi6_addr);
     }
   }
   return joined_size;

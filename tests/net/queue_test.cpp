@@ -27,7 +27,7 @@ Counts message_lengths(const Counts& sizes, size_t max_segment) {
 }  // namespace
 
 TEST_CASE("The queue gives back what it took, in order, as it wraps") {
-  std::mt19937 random(7);  // NOLINT(cert-*): repeatable
+  std::mt19937 random(7);
   DatagramQueue queue(4096);
   std::deque<core::Bytes> model;
   size_t refused = 0;

@@ -78,7 +78,6 @@ void Host::shell(const std::string& command) const {
   REQUIRE(static_cast<bool>(space_));
   enter();
   INFO(command);
-  // NOLINTNEXTLINE(cert-env33-c,concurrency-mt-unsafe): the commands are the test's own
   REQUIRE(std::system(("PATH=$PATH:/usr/sbin:/sbin; " + command).c_str()) == 0);
 }
 
