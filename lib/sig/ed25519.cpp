@@ -13,7 +13,7 @@ class Ed25519Public final : public StoredPublicKey {
 
   size_t signature_size() const override { return crypto_sign_BYTES; }
   unsigned strength_bits(unsigned /*level*/) const override { return 128; }
-  Nanos nominal_check_time() const override { return 60 * kMicrosecond; }
+  Nanos nominal_check_time() const override { return kEd25519CheckTime; }
   std::string description() const override { return "Ed25519"; }
 
   // libsodium refuses S >= L and compares R as bytes, so a signature has one encoding.
@@ -49,6 +49,25 @@ class Ed25519Secret final : public SecretKey {
   PublicKeyRef public_;
 };
 
+class Ed25519Base final : public BaseScheme {
+ public:
+  size_t public_size() const override { return crypto_sign_PUBLICKEYBYTES; }
+  size_t signature_size() const override { return crypto_sign_BYTES; }
+  SecretKeyRef derive(const Seed& seed) const override { return ed25519_from_seed(seed.view()); }
+
+  // Locked memory would take as long to get as the key does to make.
+  void derive_public(const Seed& seed, MutableBytes point) const override {
+    std::array<uint8_t, crypto_sign_SECRETKEYBYTES> pair;
+    crypto_sign_seed_keypair(point.data(), pair.data(), seed.view().data());
+    sodium_memzero(pair.data(), pair.size());
+  }
+
+  // Verifying refuses a point that is not canonical, or of small order.
+  PublicKeyRef open(ByteView point) const override {
+    return std::make_shared<Ed25519Public>(point);
+  }
+};
+
 Result<SecretKeyRef> ed25519_generate(const flowsign_key_settings& /*settings*/) {
   SecretBytes seed(crypto_sign_SEEDBYTES);
   randombytes_buf(seed.data(), seed.size());
@@ -72,6 +91,12 @@ Result<SecretKeyRef> ed25519_read_secret(ByteView material) {
 }  // namespace
 
 const Scheme kEd25519{"ed25519", ed25519_generate, ed25519_read_public, ed25519_read_secret};
+
+const BaseScheme& ed25519_base() {
+  require_sodium();
+  static const Ed25519Base base;
+  return base;
+}
 
 SecretKeyRef ed25519_from_seed(ByteView seed) {
   if (seed.size() != crypto_sign_SEEDBYTES)

@@ -3,6 +3,7 @@
 #include "sig/ecdsa.h"
 #include "sig/ed25519.h"
 #include "sig/effs.h"
+#include "sig/forward/scheduled.h"
 #include "sig/rsa.h"
 
 namespace flowsign::core {
@@ -11,7 +12,7 @@ namespace {
 const Scheme* chosen_scheme(const flowsign_key_settings& settings) {
   switch (settings.scheme) {
     case FLOWSIGN_ED25519:
-      return &kEd25519;
+      return settings.key_period_s != 0 ? &kForwardSecure : &kEd25519;
     case FLOWSIGN_EFFS:
       return &kEffs;
     case FLOWSIGN_RSA:

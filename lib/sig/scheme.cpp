@@ -6,12 +6,13 @@
 #include "sig/ecdsa.h"
 #include "sig/ed25519.h"
 #include "sig/effs.h"
+#include "sig/forward/scheduled.h"
 #include "sig/rsa.h"
 
 namespace flowsign::core {
 
 const Scheme* find_scheme(std::string_view name) {
-  for (const Scheme* scheme : {&kEd25519, &kEffs, &kRsa, &kEcdsa}) {
+  for (const Scheme* scheme : {&kEd25519, &kEffs, &kRsa, &kEcdsa, &kForwardSecure}) {
     if (scheme->name == name) return scheme;
   }
   return nullptr;

@@ -14,7 +14,7 @@ inline constexpr size_t kMaxTrustedKeys = 4096;
 inline constexpr size_t kMaxKeyFileSize = size_t{8} << 20;
 inline constexpr size_t kMaxStreamsPerKey = 1024;
 
-// Each doubling adds 32 bytes to a forward-secure signature. At the most it has 708, which still
+// Each doubling adds 32 bytes to a forward-secure signature. At the most it has 612, which still
 // leaves room for payload beside a spliced path in 1472 bytes.
 inline constexpr uint32_t kDefaultKeyPeriods = 1U << 15;
 inline constexpr uint32_t kMaxKeyPeriods = 1U << 16;

@@ -1,0 +1,86 @@
+// Forward-secure signatures from any ordinary scheme, the base. Each period has a base key of its
+// own, and a credential that ties that key and the period's number to a root that never changes.
+// The compositions differ only in how they make the credential.
+#pragma once
+
+#include "base/writer.h"
+#include "sig/forward/seed.h"
+#include "sig/key.h"
+
+namespace flowsign::core {
+
+// Its public keys are all of one size, as are its signatures.
+class BaseScheme {
+ public:
+  virtual ~BaseScheme() = default;
+
+  virtual size_t public_size() const = 0;
+  virtual size_t signature_size() const = 0;
+
+  // The same seed always gives the same key.
+  virtual SecretKeyRef derive(const Seed& seed) const = 0;
+  // Most keys are made only for the hash of their public half, which may have a shortcut.
+  virtual void derive_public(const Seed& seed, MutableBytes material) const {
+    Writer(material).bytes(derive(seed)->public_key()->material());
+  }
+  // Null for bytes that are no key.
+  virtual PublicKeyRef open(ByteView material) const = 0;
+};
+
+// All that a signer holds during one period. It never changes, and gives no earlier period's key.
+class PeriodState {
+ public:
+  virtual ~PeriodState() = default;
+
+  virtual uint32_t period() const = 0;
+  virtual const Digest& root() const = 0;
+  virtual const SecretKey& signer() const = 0;
+  virtual ByteView credential() const = 0;
+
+  // `later` is above period() and below the composition's periods().
+  virtual std::shared_ptr<const PeriodState> advance(uint32_t later) const = 0;
+
+  // Everything that it holds, with each base key as its seed.
+  virtual size_t saved_size() const = 0;
+  virtual void save(Writer& writer) const = 0;
+};
+using PeriodStateRef = std::shared_ptr<const PeriodState>;
+
+// The base must outlive a composition, and a composition its states.
+class Composition {
+ public:
+  explicit Composition(const BaseScheme& base) : base_(base) {}
+  virtual ~Composition() = default;
+
+  const BaseScheme& base() const { return base_; }
+  virtual uint32_t periods() const = 0;
+  // Never less for a later period.
+  virtual size_t credential_size(uint32_t period) const = 0;
+
+  // The state of period 0.
+  virtual PeriodStateRef generate(const Seed& seed) const = 0;
+
+  struct Claim {
+    ByteView key;  // the period's public key, within the credential
+    Digest root;   // under which that holds
+  };
+  // For a period that exists, and a credential of its size. Nothing if a certificate fails.
+  virtual std::optional<Claim> read(uint32_t period, ByteView credential) const = 0;
+
+ private:
+  const BaseScheme& base_;
+};
+using CompositionRef = std::shared_ptr<const Composition>;
+
+// Each has 2^depth periods, or one less for MMM.
+
+// Bellare and Miner: a binary tree of keys, in which each node certifies its two children.
+CompositionRef make_certificate_tree(const BaseScheme& base, unsigned depth);
+// Malkin, Micciancio and Miner. The iterated sum is a hash tree over the keys of all periods.
+CompositionRef make_iterated_sum(const BaseScheme& base, unsigned depth);
+// Each period of one sum certifies a whole second sum, made when its turn comes.
+CompositionRef make_product(const BaseScheme& base, unsigned depth);
+// A product whose lower sums double in length, so that costs follow the periods used so far.
+CompositionRef make_mmm(const BaseScheme& base, unsigned depth);
+
+}  // namespace flowsign::core
