@@ -14,7 +14,7 @@ from lab import lan
 from lab.report import Table
 from lab.system import BUILD, LabError, run_main
 
-_IN_MEMORY = ["flow", "effs", "keys", "splice", "capture"]
+_IN_MEMORY = ["flow", "effs", "keys", "splice", "capture", "plan"]
 _OVER_SOCKETS = {"live": "lab.live_bench", "delivery": "lab.delivery_bench"}
 SUITES = [*_IN_MEMORY, *_OVER_SOCKETS]
 

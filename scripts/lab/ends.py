@@ -23,8 +23,11 @@ def keygen(folder: Path, scheme: str = "ed25519") -> Path:
     """The secret key's file, made once for each folder. The public key lies beside it."""
     key = folder / f"{scheme}.key"
     if not key.exists():
-        command: Command = [FLOWSIGN, "keygen", folder / scheme, "--scheme", scheme]
-        subprocess.run(command, check=True, capture_output=True)
+        flag = "--forward-secure" if scheme == "forward-secure" else f"--scheme={scheme}"
+        command: Command = [FLOWSIGN, "keygen", folder / scheme, flag]
+        done = subprocess.run(command, check=False, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise LabError(f"keygen failed: {done.stderr.strip()}")
     return key
 
 
@@ -59,9 +62,9 @@ class Tool:
             f"{self._name} exited with {self.process.returncode}:\n{self._log.read_text()}"
         )
 
-    def resident_kib(self) -> int:
+    def peak_resident_kib(self) -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(r"VmRSS:\s*(\d+)", status)[0])
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
 
     def finish(self) -> dict[str, Any]:
         """Stops it, and returns its last counters."""
@@ -100,16 +103,8 @@ class Sender:
     def start(self) -> None:
         self._input = self.station.free_address()
         flags, output = self.station.signed_side()
-        arguments: Command = [
-            "send",
-            "--key",
-            self._key,
-            *self._flags,
-            *flags,
-            url(self._input),
-            output,
-        ]
-        self.tool = Tool(self.station, self._key, arguments)
+        command: Command = ["send", "--key", self._key, *self._flags, *flags]
+        self.tool = Tool(self.station, self._key, [*command, url(self._input), output])
 
     def feed(self, payload: bytes) -> None:
         self.unsent.append(Payload(hash(payload)))
@@ -135,6 +130,7 @@ class Account:
     pieces: Counter[Payload] = field(default_factory=Counter)
     intact: Counter[int] = field(default_factory=Counter)
     delivered: Counter[int] = field(default_factory=Counter)
+    given_up: int = 0  # of the backlog, so that one missing payload is waited for only once
 
     def note_arrival(self, sent: Sent) -> None:
         seen = self.sequences[sent.leaf.session]
@@ -146,6 +142,9 @@ class Account:
             if payload.complete and self.pieces[payload] == payload.datagrams:
                 del self.pieces[payload]
                 self.intact[payload.digest] += 1
+
+    def backlog(self) -> int:
+        return self.intact.total() - self.delivered.total()
 
     def gaps(self) -> int:
         return sum(max(seen) - min(seen) + 1 - len(seen) for seen in self.sequences.values())
@@ -194,17 +193,8 @@ class Receiver:
 
     def start(self, flags: Command = ()) -> None:
         naming, source = self.station.signed_side()
-        trust = self._key.with_suffix(".pub")
-        arguments: Command = [
-            "recv",
-            "--trust",
-            trust,
-            *flags,
-            *naming,
-            source,
-            url(self.sink.getsockname()),
-        ]
-        self.tool = Tool(self.station, self._key, arguments)
+        command: Command = ["recv", "--trust", self._key.with_suffix(".pub"), *flags, *naming]
+        self.tool = Tool(self.station, self._key, [*command, source, url(self.sink.getsockname())])
         self.reachable = True
 
     def stop(self) -> None:
@@ -227,4 +217,4 @@ class Receiver:
                 self.recording.append(payload)
 
     def is_behind(self) -> bool:
-        return self.account.delivered.total() < self.account.intact.total()
+        return self.account.backlog() > self.account.given_up

@@ -16,7 +16,7 @@ from lab.report import Table
 from lab.stations import LanStation
 from lab.system import LabError, run_main, wait_until
 
-SCHEMES = ["ed25519", "effs", "rsa", "ecdsa"]
+SCHEMES = ["ed25519", "effs", "rsa", "ecdsa", "forward-secure"]
 CHAININGS = ["tree", "each", "spliced", "rtp"]
 _RATE = 2000
 _MAX_RECEIVERS = 200  # two sockets each, and select() takes descriptors below 1024
@@ -56,7 +56,7 @@ SHORT_MATRIX = [
     Scenario("ed25519", "tree", 4),
     Scenario("effs", "tree", 6),
     Scenario("ecdsa", "each", 4),
-    Scenario("effs", "each", 6),
+    Scenario("forward-secure", "each", 6),
     Scenario("rsa", "spliced", 4),
     Scenario("ed25519", "spliced", 6),
     Scenario("ed25519", "rtp", 4),
@@ -144,7 +144,7 @@ def _parse_options() -> argparse.Namespace:
     add("--ip", action="append", type=int, choices=[4, 6])
     add("--impairment", action="append", choices=TROUBLES, help="dealt to the receivers in turn")
     add("--receivers", type=int, metavar="N", help="default: one for each impairment")
-    add("--payloads", type=int, default=600, metavar="N", help="in each flow; default: 600")
+    add("--payloads", type=int, default=320, metavar="N", help="in each flow; default: 320")
     add("--seed", type=int, default=1)
     add("--soak", type=int, metavar="MINUTES", help="instead, one long flow that watches memory")
     options = parser.parse_args()

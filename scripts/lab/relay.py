@@ -58,6 +58,8 @@ class Relay:
         self.run_until(
             lambda: not any(r.is_behind() for r in self.receivers) and self._all_read(), patience
         )
+        for receiver in self.receivers:
+            receiver.account.given_up = max(0, receiver.account.backlog())
 
     def finish(self, patience: float = PATIENCE_S) -> None:
         self.settle(patience)

@@ -14,12 +14,13 @@ RECEIVERS = ["clean", "everything"]
 _RATE = 1000
 _SAMPLES = 10
 _FLAT_KIB = 256
+_MOST_MB = 32
 _SIZES = [1316] * 30 + [200, 4000]
 
 
 def run(key: Path, minutes: int, seed: int) -> tuple[list[Outcome], Table]:
     names = ["send", *(f"recv, {name}" for name in RECEIVERS)]
-    table = Table("Resident memory (KiB)", ["payloads", *names])
+    table = Table("Peak resident memory so far (KiB)", ["payloads", *names])
     flow = payloads(seed, _SIZES)
     step = minutes * 60 * _RATE // _SAMPLES
     samples = []
@@ -34,9 +35,12 @@ def run(key: Path, minutes: int, seed: int) -> tuple[list[Outcome], Table]:
         tools = [relay.sender.tool, *(receiver.tool for receiver in receivers)]
         for sample in range(1, _SAMPLES + 1):
             relay.play_without_overflow(itertools.islice(flow, step), _RATE)
-            samples.append([tool.resident_kib() for tool in tools])
+            samples.append([tool.peak_resident_kib() for tool in tools])
             table.add_row(sample * step, *samples[-1])
         relay.finish()
     for name, sizes in zip(names, zip(*samples, strict=True), strict=True):
-        table.targets.append(at_most(f"{name}, growth (KiB)", max(sizes) - sizes[0], _FLAT_KIB))
+        table.targets += [
+            at_most(f"{name}, growth (KiB)", sizes[-1] - sizes[0], _FLAT_KIB),
+            at_most(f"{name}, peak (MB)", sizes[-1] * 1024 / 1e6, _MOST_MB),
+        ]
     return [receiver.outcome for receiver in receivers], table

@@ -6,7 +6,7 @@ from typing import NamedTuple
 _FIXED_SIZE = 32
 _LOG_HEAD_SIZE = 28
 _SPLICED = 0x12
-_LARGEST_SIGNATURE = 512
+_LARGEST_SIGNATURE = 580  # forward-secure
 _WHOLE, _LAST_PIECE, _HEARTBEAT = 0, 3, 4
 
 
