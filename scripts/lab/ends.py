@@ -1,6 +1,7 @@
 """`flowsign send` and `flowsign recv` as processes, each with a record of what it was given."""
 
 import json
+import os
 import re
 import socket
 import subprocess
@@ -65,6 +66,11 @@ class Tool:
     def peak_resident_kib(self) -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        user, system = fields[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def finish(self) -> dict[str, Any]:
         """Stops it, and returns its last counters."""
