@@ -92,7 +92,20 @@ void Paths::close() {
 }
 
 void Paths::send(Datagrams datagrams) {
+  send_gathered();
   for (const auto& output : outputs_) output->send(datagrams);
+}
+
+void Paths::gather(const flowsign_datagram& datagram) {
+  if (outputs_.empty() || gathered_.push(datagram)) return;
+  send_gathered();
+  gathered_.push(datagram);
+}
+
+void Paths::send_gathered() {
+  if (gathered_.empty()) return;
+  for (const auto& output : outputs_) output->send(gathered_.front());
+  gathered_.pop(gathered_.size());
 }
 
 void Paths::listen(bool listening) {

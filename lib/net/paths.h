@@ -16,7 +16,12 @@ class Paths {
   void review(Nanos now);
   void close();
 
+  // To every output, after whatever was gathered.
   void send(Datagrams datagrams);
+  // Copies a datagram, so that it can share a system call with the next ones.
+  void gather(const flowsign_datagram& datagram);
+  size_t gathered() const { return gathered_.size(); }
+  void send_gathered();
   void listen(bool listening);
 
   const std::vector<std::unique_ptr<Input>>& inputs() const { return inputs_; }
@@ -35,6 +40,7 @@ class Paths {
   std::vector<std::unique_ptr<Input>> inputs_;
   std::vector<std::unique_ptr<Output>> outputs_;
   std::vector<Path*> all_;
+  DatagramQueue gathered_{core::kGatherBytes};
 };
 
 }  // namespace flowsign::net

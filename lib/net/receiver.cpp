@@ -80,24 +80,14 @@ void Receiver::report(const flowsign_report& report) {
 }
 
 void Receiver::deliver(const flowsign_message& message) {
-  const flowsign_datagram payload{message.data, message.size, 0};
-  if (!paths_.outputs().empty() && !gathered_.push(payload)) {
-    send_gathered();
-    gathered_.push(payload);
-  }
+  paths_.gather({message.data, message.size, 0});
   if (settings_.deliver == nullptr) return;
   settings_.deliver(settings_.user, &message);
   application_has_news_ = true;
 }
 
-void Receiver::send_gathered() {
-  if (gathered_.empty()) return;
-  paths_.send(gathered_.front());
-  gathered_.pop(gathered_.size());
-}
-
 void Receiver::flush() {
-  send_gathered();
+  paths_.send_gathered();
   if (std::exchange(application_has_news_, false) && settings_.flush != nullptr) {
     settings_.flush(settings_.user);
   }

@@ -27,13 +27,11 @@ class Receiver final : public flowsign_receiver, public Relay {
   void set_callbacks(flowsign_verifier_settings& verifying);
   void report(const flowsign_report& report);
   void deliver(const flowsign_message& message);
-  void send_gathered();
   void flush();
   void review_rejections(Nanos now);
 
   flowsign_receiver_settings settings_;
   std::string stream_;
-  DatagramQueue gathered_{core::kGatherBytes};
   // A tag is a serial number and an input. With `report`, the latest serials have their arrivals.
   uint64_t next_serial_ = 0;
   std::vector<Arrival> arrivals_;

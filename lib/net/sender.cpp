@@ -131,10 +131,20 @@ size_t Sender::sign(Datagrams payloads, flowsign_time now) {
 
 void Sender::emit(Datagrams datagrams) {
   if (!pacer_) {
-    paths_.send(datagrams);
+    send_block(datagrams);
   } else if (!pacer_->hold(datagrams) && !std::exchange(early_told_, true)) {
     notices_.warn("the pacing queue is full, so datagrams leave early: use a shorter delay");
   }
+}
+
+// Small blocks that one event brings share a write. None waits past the end of that event.
+void Sender::send_block(Datagrams block) {
+  if (block.size() >= core::kSignedPerWrite) {
+    paths_.send(block);
+    return;
+  }
+  for (const flowsign_datagram& datagram : block) paths_.gather(datagram);
+  if (paths_.gathered() >= core::kSignedPerWrite) paths_.send_gathered();
 }
 
 Nanos Sender::work(flowsign_time now) {
@@ -144,6 +154,7 @@ Nanos Sender::work(flowsign_time now) {
     signer_busy_ = false;
   }
   if (!batch_.empty()) batch_.consume(sign(batch_.waiting(), now));
+  paths_.send_gathered();
   const Nanos next_release = pacer_ ? pacer_->release(monotonic_now()) : kNever;
   if (application_waits_ && running() && !congested()) return 0;
   return std::min(next_release, flowsign_signer_deadline(signer()));
@@ -167,6 +178,7 @@ bool Sender::drain(flowsign_time now) {
     ended_ = status != FLOWSIGN_BUSY;
     if (ended_) check(status);
   }
+  paths_.send_gathered();
   if (pacer_) pacer_->release(monotonic_now());
   return ended_ && flowsign_signer_count(signer(), FLOWSIGN_SIGNER_PENDING) == 0 &&
          (!pacer_ || pacer_->queue().empty());

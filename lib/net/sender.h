@@ -32,6 +32,7 @@ class Sender final : public flowsign_sender, public Relay {
   // Returns how many it took or refused, which is all unless the signer is busy.
   size_t sign(Datagrams payloads, flowsign_time now);
   void emit(Datagrams datagrams);
+  void send_block(Datagrams block);
   bool congested() const;
   void explain_refusal(flowsign_status status, size_t size);
   void explain_splitting();

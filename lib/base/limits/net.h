@@ -40,6 +40,8 @@ inline constexpr int kMaxRefusalsPerSend = 4;
 inline constexpr size_t kOutputQueueBytes = 4 << 20;
 // Payloads gathered for one write: small enough to stay in the processor's cache.
 inline constexpr size_t kGatherBytes = 256 << 10;
+// Small blocks are gathered up to about as many datagrams as one segmented message holds.
+inline constexpr size_t kSignedPerWrite = 40;
 // 60 ms at 1 Gbit/s. Past it, datagrams leave early.
 inline constexpr size_t kPacingQueueBytes = 8 << 20;
 inline constexpr Nanos kMaxPace = 5 * kSecond;
