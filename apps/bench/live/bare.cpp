@@ -1,0 +1,43 @@
+// flowsign's socket layer with signing left out: what it reads, it sends.
+#include <uv.h>
+
+#include <cstdio>
+
+#include "net/relay.h"
+
+namespace flowsign::net {
+namespace {
+
+class BareRelay final : public Relay {
+ public:
+  using Relay::Relay;
+
+ private:
+  void take(size_t /*input*/, flowsign_time /*now*/) override {
+    paths_.send(batch_.waiting());
+    batch_.consume(batch_.waiting().size());
+  }
+};
+
+int run_bare_relay(EndpointList arguments) {
+  const bool offloads = arguments.empty() || arguments[0] != std::string_view("--no-offload");
+  if (!offloads) arguments = arguments.subspan(1);
+  if (arguments.size() != 2) {
+    std::fputs("usage: live-bare [--no-offload] INPUT OUTPUT\n", stderr);
+    return 2;
+  }
+  BareRelay relay(uv_default_loop());
+  const auto opened = relay.open({arguments.first(1), arguments.last(1), {.offloads = offloads}});
+  if (!opened) {
+    std::fprintf(stderr, "live-bare: %s\n", opened.error().message.c_str());
+    return 2;
+  }
+  return uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+}
+
+}  // namespace
+}  // namespace flowsign::net
+
+int main(int argc, char** argv) {
+  return flowsign::net::run_bare_relay({argv + 1, argv + argc});
+}

@@ -1,0 +1,177 @@
+// The source and the sink of one trial. It opens no socket and knows no address: it writes to one
+// that it inherits and reads from another. Both use offloads, to leave the cores to the relays.
+#include <fmt/format.h>
+#include <netinet/in.h>
+#include <netinet/udp.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cmath>
+#include <thread>
+
+#include "base/time.h"
+#include "bench/harness/timing.h"
+#include "net/batch.h"
+#include "net/burst.h"
+
+namespace flowsign::bench {
+namespace {
+
+using core::Nanos;
+
+// What comes this long after the trial's end counts as lost, or buffers would pass for speed.
+constexpr Nanos kGrace = 20 * core::kMillisecond;
+constexpr Nanos kSilence = 50 * core::kMillisecond;
+constexpr Nanos kShortestPause = 200 * core::kMicrosecond;
+constexpr size_t kMostDatagrams = 100'000'000;
+constexpr size_t kMostPerSend = 256;
+
+// Starts each payload.
+struct Stamp {
+  uint64_t number;
+  Nanos sent_ns;  // on the wall clock, as the kernel's arrival times are
+};
+
+void sleep_ns(Nanos time) {
+  std::this_thread::sleep_for(std::chrono::nanoseconds(time));
+}
+
+class Trial {
+ public:
+  // Sends `total` payloads of `size` bytes, evenly over `length`.
+  Trial(int source, int sink, size_t size, size_t total, Nanos length)
+      : source_(source),
+        sink_(sink),
+        size_(size),
+        total_(total),
+        length_(length),
+        bytes_(kMostPerSend * size),
+        delays_(total) {
+    for (size_t i = 0; i < kMostPerSend; ++i) payloads_.push_back({&bytes_[i * size], size, 0});
+    const int on = 1;
+    require(setsockopt(sink, SOL_UDP, UDP_GRO, &on, sizeof on) == 0 &&
+                setsockopt(sink, SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on) == 0,
+            "the sink is not a UDP socket");
+  }
+
+  void run() {
+    await_silence();
+    start_ = net::monotonic_now();
+    while (sent_ < total_ && !hopeless()) {
+      const size_t behind = due() - sent_;
+      send(std::min(behind, kMostPerSend));
+      receive();
+      if (behind < kMostPerSend) sleep_ns(std::max(time_of(sent_) - elapsed(), kShortestPause));
+    }
+    await_silence();
+  }
+
+  void report() {
+    const std::span<Nanos> delays = std::span(delays_).first(received_);
+    const auto quantile = [&](double share) -> Nanos {
+      if (delays.empty()) return 0;
+      const auto at = delays.begin() + std::lround(share * static_cast<double>(received_ - 1));
+      std::ranges::nth_element(delays, at);
+      return *at;
+    };
+    fmt::print(R"({{"offered": {}, "sent": {}, "received": {}, "in_time": {}, )"
+               R"("delays_ns": [{}, {}, {}]}})"
+               "\n",
+               total_, sent_, received_, in_time_, quantile(0.5), quantile(0.99), quantile(0.999));
+  }
+
+ private:
+  Nanos elapsed() const { return net::monotonic_now() - start_; }
+  Nanos time_of(size_t number) const {
+    return static_cast<Nanos>(number) * length_ / std::ssize(delays_);
+  }
+  size_t due() const {
+    return std::min(total_, static_cast<size_t>(elapsed() * std::ssize(delays_) / length_) + 1);
+  }
+  // Ending early saves the benchmark's time.
+  bool hopeless() const { return due() > received_ + total_ / 8; }
+
+  void send(size_t count) {
+    if (count == 0) return;
+    const Nanos now = net::time_now().wall_ns;
+    for (size_t i = 0; i < count; ++i) {
+      const Stamp stamp{sent_++, now};
+      std::memcpy(&bytes_[i * size_], &stamp, sizeof stamp);
+    }
+    const auto messages = burst_.lay_out(std::span(payloads_).first(count), size_);
+    require(sendmmsg(source_, messages.data(), static_cast<unsigned>(messages.size()), 0) ==
+                std::ssize(messages),
+            "cannot send to the relay");
+  }
+
+  // False if nothing was waiting.
+  bool receive() {
+    bool heard = false;
+    do {
+      heard = batch_.read(sink_, anyone_).datagrams != 0 || heard;
+      if (sent_ == 0) continue;  // left from an earlier trial
+      for (const flowsign_datagram& datagram : batch_.waiting()) note(datagram);
+      if (elapsed() <= length_ + kGrace) in_time_ = received_;
+    } while (batch_.left_backlog());
+    return heard;
+  }
+
+  void note(const flowsign_datagram& datagram) {
+    require(datagram.size == size_, "a payload changed its size");
+    Stamp stamp{};
+    std::memcpy(&stamp, datagram.data, sizeof stamp);
+    require(stamp.number < sent_ && received_ < sent_, "a payload arrived that was not sent");
+    delays_[received_++] = batch_.arrival(datagram).wall_ns - stamp.sent_ns;
+  }
+
+  void await_silence() {
+    Nanos heard = net::monotonic_now();
+    while (received_ < total_ && net::monotonic_now() < heard + kSilence) {
+      if (receive()) heard = net::monotonic_now();
+      sleep_ns(kShortestPause);
+    }
+  }
+
+  int source_;
+  int sink_;
+  size_t size_;
+  size_t total_;
+  Nanos length_;
+  core::Bytes bytes_;
+  std::vector<Nanos> delays_;
+  std::vector<flowsign_datagram> payloads_;
+  net::Burst burst_;
+  net::Batch batch_;
+  net::Endpoint anyone_{net::Address()};
+  Nanos start_ = 0;
+  size_t sent_ = 0;
+  size_t received_ = 0;
+  size_t in_time_ = 0;
+};
+
+void run_trial(std::span<char*> arguments) {
+  require(arguments.size() == 5, "usage: live-load SOURCE_FD SINK_FD BYTES COUNT MILLISECONDS");
+  const size_t size = std::stoul(arguments[2]);
+  const size_t total = std::stoul(arguments[3]);
+  const Nanos length = std::stoi(arguments[4]) * core::kMillisecond;
+  require(size >= sizeof(Stamp) && size <= 1472, "a payload must have from 16 to 1472 bytes");
+  require(total > 0 && total <= kMostDatagrams && length > 0 && length <= 60 * core::kSecond,
+          "a trial sends at most 100,000,000 datagrams, for at most a minute");
+  prctl(PR_SET_TIMERSLACK, 1);
+  Trial trial(std::stoi(arguments[0]), std::stoi(arguments[1]), size, total, length);
+  trial.run();
+  trial.report();
+}
+
+}  // namespace
+}  // namespace flowsign::bench
+
+int main(int argc, char** argv) {
+  try {
+    flowsign::bench::run_trial({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "live-load: %s\n", error.what());
+    return 2;
+  }
+}

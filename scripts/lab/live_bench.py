@@ -1,0 +1,153 @@
+"""The rate and the delay of `send` and `recv` over sockets, beside two pairs that sign nothing.
+
+To work on one row, name it, and a rate too if the search is not wanted:
+
+    cd scripts && python3 -m lab.live_bench row iptv flowsign on --rate 50000
+"""
+
+import argparse
+import functools
+import math
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab import lan
+from lab.ends import keygen
+from lab.relay_pair import RelayPair, Relays, Trial, bare, signed, socat
+from lab.report import Table, at_least, at_most, run_suite
+from lab.system import LabError, run_main
+
+_MOST_LOSS = 0.001
+_LOWEST_RATE, _HIGHEST_RATE = 16_000, 4_096_000
+_HALVINGS = 7  # of that range's logarithm, which leaves steps of 4%
+_TRIAL_SECONDS = 1.0
+_CALM_RATE = 1000
+_CALM_SECONDS = 8
+_OFFLOADS = {"on": True, "off": False}
+_PERCENTILES = ["p50 (µs)", "p99 (µs)", "p99.9 (µs)"]
+_CPU = ["sender CPU (µs)", "receiver CPU (µs)"]
+
+
+@dataclass
+class Workload:
+    size: int
+    scheme: str
+    targets: dict[str, float]  # the least multiple of each unsigned pair's rate
+
+
+_WORKLOADS = {
+    "iptv": Workload(1316, "ed25519", {"socat": 1}),
+    "bulk-effs": Workload(1024, "effs", {"socat": 3, "bare": 0.5}),
+}
+
+
+def _pairs(folder: Path, workload: Workload, period: str = "5ms") -> dict[str, Relays]:
+    key = keygen(folder, workload.scheme)
+    return {"socat": socat, "bare": bare, "flowsign": signed(key, period)}
+
+
+def _highest_rate(pair: RelayPair) -> Trial:
+    low: float = _LOWEST_RATE
+    high: float = _HIGHEST_RATE
+    best = None
+    for _ in range(_HALVINGS):
+        rate = math.sqrt(low * high)
+        trial = pair.run(rate, _TRIAL_SECONDS)
+        if _MOST_LOSS <= trial.loss < 0.1:  # one pause of the machine must not end the search
+            trial = pair.run(rate, _TRIAL_SECONDS)
+        if trial.loss < _MOST_LOSS:
+            low, best = rate, trial
+        else:
+            high = rate
+    if best is None:
+        raise LabError(f"even {high:,.0f} datagrams a second are too many: is the machine busy?")
+    return best
+
+
+def rates(folder: Path, name: str) -> Table:
+    workload = _WORKLOADS[name]
+    table = Table(
+        f"{name}: the highest rate of {workload.size}-byte datagrams with under 0.1% loss",
+        ["relays", "offloads", "datagrams a second", *_CPU],
+    )
+    for mode, offloads in _OFFLOADS.items():
+        reached = {}
+        for kind, relays in _pairs(folder, workload).items():
+            with lan.Lan() as network:
+                best = _highest_rate(RelayPair(network, relays, offloads, workload.size))
+            table.add_row(kind, mode, int(round(best.rate, -3)), *((us, 2) for us in best.cpu_us))
+            reached[kind] = best.rate
+        for kind, bound in workload.targets.items():
+            ratio = reached["flowsign"] / reached[kind]
+            table.targets.append(at_least(f"flowsign / {kind}, offloads {mode}", ratio, bound))
+    table.notes.append(
+        "socat and bare sign nothing; bare is flowsign's socket layer. The source and the sink "
+        "share the cores with both relays. CPU is for each datagram, with the kernel's share."
+    )
+    return table
+
+
+def delay(folder: Path) -> Table:
+    table = Table(
+        f"Delay from source to sink at {_CALM_RATE:,} iptv datagrams a second",
+        ["relays", "offloads", *_PERCENTILES, *_CPU],
+    )
+    key = keygen(folder, "ed25519")
+
+    def measure(kind: str, relays: Relays, mode: str) -> list[float]:
+        with lan.Lan() as network:
+            pair = RelayPair(network, relays, _OFFLOADS[mode], _WORKLOADS["iptv"].size)
+            trial = pair.run(_CALM_RATE, _CALM_SECONDS)
+        if trial.loss > 0.01:
+            raise LabError(f"{kind} lost {trial.loss:.1%} at a low rate: is the machine busy?")
+        table.add_row(kind, mode, *((us, 0) for us in trial.delays_us + trial.cpu_us))
+        return trial.delays_us
+
+    # Datagrams that travel alone give offloads nothing to join.
+    unsigned = measure("socat", socat, "on")
+    measure("bare", bare, "on")
+    gated = measure("flowsign, period 0", signed(key, "0"), "on")
+    table.targets.append(at_most("period 0, p50 over socat's (µs)", gated[0] - unsigned[0], 200))
+    for mode in _OFFLOADS:
+        added = measure("flowsign, period 5 ms", signed(key), mode)[1] - unsigned[1]
+        table.targets.append(at_most(f"5 ms, offloads {mode}, p99 over socat's (µs)", added, 5500))
+    return table
+
+
+def _one_row(folder: Path, arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="lab.live_bench row")
+    parser.add_argument("workload", choices=_WORKLOADS)
+    parser.add_argument("relays", choices=["socat", "bare", "flowsign"])
+    parser.add_argument("offloads", choices=_OFFLOADS)
+    parser.add_argument("--rate", type=float, nargs="+", help="datagrams a second")
+    parser.add_argument("--seconds", type=float, default=_TRIAL_SECONDS, help="for each rate")
+    parser.add_argument("--period", default="5ms")
+    options = parser.parse_args(arguments)
+    workload = _WORKLOADS[options.workload]
+    relays = _pairs(folder, workload, options.period)[options.relays]
+    table = Table(" ".join(arguments[:3]), ["rate", "loss (%)", *_PERCENTILES, *_CPU])
+    with lan.Lan() as network:
+        pair = RelayPair(network, relays, _OFFLOADS[options.offloads], workload.size)
+        trials = [pair.run(rate, options.seconds) for rate in options.rate or []]
+        for trial in trials or [_highest_rate(pair)]:
+            figures = [100 * trial.loss, *trial.delays_us, *trial.cpu_us]
+            table.add_row((trial.rate, 0), *((figure, 2) for figure in figures))
+    print(table.text())
+
+
+def main() -> int:
+    lan.isolate()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if sys.argv[1:2] == ["row"]:
+            _one_row(folder, sys.argv[2:])
+        else:
+            tables = {load: functools.partial(rates, folder, load) for load in _WORKLOADS}
+            run_suite({**tables, "delay": functools.partial(delay, folder)})
+    return 0
+
+
+if __name__ == "__main__":
+    run_main(main)
