@@ -130,6 +130,7 @@ def _add_overload(table: Table, key: Path, chaining: str) -> float:
         arguments = [key, chaining, "overload", *descriptors, rate, _OVERLOAD_SECONDS]
         command: lan.Command = [BUILD / "apps/bench/load/load-overload", *map(str, arguments)]
         run = json.loads(subprocess.check_output(command, pass_fds=descriptors))
+        peak_kib = receiver.tool.peak_resident_kib()
         counters = receiver.tool.finish()
     share: float = 100 * run["delivered"] / run["sent"]
     table.add_row(
@@ -139,6 +140,7 @@ def _add_overload(table: Table, key: Path, chaining: str) -> float:
         (share, 2),
         counters["signatures_checked"],
         *((1000 * delay, 1) for delay in run["delays"]),
+        (peak_kib * 1024 / 1e6, 1),
     )
     return share
 
@@ -147,7 +149,7 @@ def overload(key: Path) -> Table:
     delays = ["p50 delay (ms)", "p99 (ms)", "longest (ms)"]
     table = Table(
         "Blocks of one 200-byte message, sent to one verifying thread",
-        ["chaining", "rate / check rate", "sent", "delivered (%)", "checks", *delays],
+        ["chaining", "rate / check rate", "sent", "delivered (%)", "checks", *delays, "peak (MB)"],
     )
     _add_overload(table, key, "tree")
     table.targets.append(

@@ -19,6 +19,9 @@ from lab.lan import Command
 from lab.stations import Station, url
 from lab.system import FLOWSIGN, LabError, stop, wait_until
 
+# Datagrams that fit, twice over, the socket buffer that Linux allows by default.
+_ROOM = 64
+
 
 def keygen(folder: Path, scheme: str = "ed25519") -> Path:
     """The secret key's file, made once for each folder. The public key lies beside it."""
@@ -192,10 +195,12 @@ class Receiver:
         self.impairment = impairment
         self.random = Random(seed)
         self.reachable = False
+        self.may_overflow = False  # or else `carry` waits, so that the kernel adds no loss
         self.account = Account()
         self.outcome = Outcome()
         self.recording: list[bytes] | None = None
         self._key = key
+        self._carried = 0
 
     def start(self, flags: Command = ()) -> None:
         naming, source = self.station.signed_side()
@@ -211,10 +216,15 @@ class Receiver:
         self.account = Account()
 
     def carry(self, data: bytes, original: Sent) -> None:
-        if self.reachable:
-            self.link.send(data)
-            if data == original.data:
-                self.account.note_arrival(original)
+        if not self.reachable:
+            return
+        self._carried += 1
+        if self._carried % _ROOM == 0 and not self.may_overflow:
+            wait_until(lambda: not self.station.has_unread(), "recv to read its socket")
+            self.read()
+        self.link.send(data)
+        if data == original.data:
+            self.account.note_arrival(original)
 
     def read(self) -> None:
         for payload in read_waiting(self.sink):
@@ -223,4 +233,4 @@ class Receiver:
                 self.recording.append(payload)
 
     def is_behind(self) -> bool:
-        return self.account.backlog() > self.account.given_up
+        return self.account.backlog() > self.account.given_up or self.station.has_unread()

@@ -43,6 +43,7 @@ class Flood:
         self._station = LanStation(network, 1, 4)
         self._station.host.disable_offloads()
         self._receiver = Receiver(self._station, key, conditions.impairment(), seed="flood")
+        self._receiver.may_overflow = True
         self._receiver.start()
         sender = Sender(LanStation(network, 0, 4), key, conditions.send_flags)
         self._relay = Relay(sender, [self._receiver])

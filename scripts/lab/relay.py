@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 
 from lab.ends import Receiver, Sender, Sent
-from lab.stations import LanStation
 from lab.system import PATIENCE_S, LabError
 
 # Payloads on their way at once. They fit the smallest socket buffer that Linux gives by default.
@@ -34,7 +33,7 @@ class Relay:
         self._order = itertools.count()
 
     def play(self, flow: Iterable[bytes], rate: float) -> None:
-        """Feeds the sender at an even rate, whether or not the receivers keep up."""
+        """Feeds the sender at an even rate, whether or not it keeps up."""
         due = time.monotonic()
         for payload in flow:
             self.sender.feed(payload)
@@ -49,15 +48,12 @@ class Relay:
         while window := list(itertools.islice(rest, _WINDOW)):
             self.play(window, rate)
             self._insist(lambda: len(self.sender.unsent) <= _WINDOW, "send to keep up")
-            self._insist(self._all_read, "recv to read its socket")
 
     def settle(self, patience: float = PATIENCE_S) -> None:
         """Lets everything that was fed arrive, and waits a while for it to be delivered."""
         self._step(0)
         self._insist(lambda: not self.sender.unsent and not self._held, "send to sign its input")
-        self.run_until(
-            lambda: not any(r.is_behind() for r in self.receivers) and self._all_read(), patience
-        )
+        self.run_until(lambda: not any(r.is_behind() for r in self.receivers), patience)
         for receiver in self.receivers:
             receiver.account.given_up = max(0, receiver.account.backlog())
 
@@ -80,10 +76,6 @@ class Relay:
         if not self.run_until(condition):
             raise LabError(f"gave up waiting for {what}")
 
-    def _all_read(self) -> bool:
-        stations = (receiver.station for receiver in self.receivers)
-        return not any(s.has_unread() for s in stations if isinstance(s, LanStation))
-
     def _step(self, timeout: float) -> None:
         if self._held:
             timeout = max(0, min(timeout, self._held[0][0] - time.monotonic()))
@@ -92,10 +84,9 @@ class Relay:
                 self._forward(list(self.sender.read()))
             else:
                 self._by_sink[ready].read()
-        for _ in range(_WINDOW):
-            if self._held and self._held[0][0] <= time.monotonic():
-                _, _, receiver, data, sent = heapq.heappop(self._held)
-                receiver.carry(data, sent)
+        while self._held and self._held[0][0] <= time.monotonic():
+            _, _, receiver, data, sent = heapq.heappop(self._held)
+            receiver.carry(data, sent)
 
     def _forward(self, burst: list[Sent]) -> None:
         now = time.monotonic()

@@ -5,6 +5,7 @@ import struct
 import subprocess
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from pathlib import Path
 from typing import Any
 
 from lab import lan
@@ -34,6 +35,10 @@ class Station(ABC):
     def link(self) -> socket.socket:
         """Reaches a receiver here, and nothing else."""
 
+    @abstractmethod
+    def has_unread(self) -> bool:
+        """Whether datagrams wait in the kernel for a receiver here."""
+
     def start(self, command: lan.Command, **options: Any) -> subprocess.Popen[bytes]:
         with self.inside():
             return lan.start(self._cleanup, command, **options)
@@ -58,6 +63,11 @@ class Station(ABC):
 def url(address: tuple[str, int]) -> str:
     host, port = address
     return f"udp://[{host}]:{port}" if ":" in host else f"udp://{host}:{port}"
+
+
+def _has_queue(table: Path, port: int) -> bool:
+    rows = (row.split() for row in table.read_text().splitlines()[1:])
+    return any(row[1].endswith(f":{port:04X}") and int(row[4].split(":")[1], 16) for row in rows)
 
 
 class LanStation(Station):
@@ -102,10 +112,8 @@ class LanStation(Station):
         return link
 
     def has_unread(self) -> bool:
-        """Whether datagrams wait in the kernel for any socket of this host."""
-        tables = [self.host.proc_net / name for name in ("udp", "udp6")]
-        queues = [row.split()[4] for path in tables for row in path.read_text().splitlines()[1:]]
-        return any(int(queue.partition(":")[2], 16) for queue in queues)
+        table = "udp" if self._family == socket.AF_INET else "udp6"
+        return _has_queue(self.host.proc_net / table, _PORT)
 
 
 class LoopbackStation(Station):
@@ -130,3 +138,6 @@ class LoopbackStation(Station):
         link = self._socket(socket.AF_INET)
         link.connect(self._address)
         return link
+
+    def has_unread(self) -> bool:
+        return _has_queue(Path("/proc/net/udp"), self._address[1])

@@ -26,7 +26,7 @@ def holds_soon(condition: Callable[[], object], timeout: float = PATIENCE_S) -> 
     while not condition():
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.005)
+        time.sleep(0.001)
     return True
 
 

@@ -6,8 +6,8 @@ import sys
 from collections import Counter
 
 import pytest
-from conftest import ROOT, TOOL
 
+from conftest import ROOT, TOOL
 from lab import lan, trailer
 from lab.ends import Account, Outcome, Payload, Sent
 

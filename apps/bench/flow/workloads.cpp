@@ -81,7 +81,7 @@ Table workload_table() {
 }
 
 Table signature_table() {
-  const Timings ns = time_cases(ed25519_cases("block", kBlockMessageSize));
+  const Timings ns = time_cases(ed25519_cases("block", kBlockMessageSize), std::chrono::seconds(2));
   return {"A block's Ed25519 signature, on one thread",
           {"signatures a second", "checks a second"},
           {{{1e9 / ns.at("block sign"), 0}, {1e9 / ns.at("block verify"), 0}}}};
