@@ -16,6 +16,18 @@ void fill_standard_descriptors() {
   if (descriptor >= 0) close(descriptor);
 }
 
+Failure usage_failure(const CLI::App& app, const CLI::ParseError& error) {
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) {
+    return Failure{std::string(error.what()) + " (see flowsign " + chosen[0]->get_name() +
+                   " --help)"};
+  }
+  const std::vector<std::string> words = app.remaining();
+  std::string text = words.empty() ? "" : quote(words[0]) + " is not a command: ";
+  text += "choose one of ";
+  for (const CLI::App* command : app.get_subcommands({})) text += command->get_name() + ", ";
+  return Failure{text + "or see flowsign --help"};
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Signs UDP and multicast flows, so that every packet proves its sender.",
                "flowsign");
@@ -34,7 +46,7 @@ int run_command_line(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw Failure(std::string(error.what()) + " (see --help)");
+    throw usage_failure(app, error);
   }
   return action();
 }

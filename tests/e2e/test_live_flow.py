@@ -237,7 +237,8 @@ def test_a_weak_level_needs_its_flag(flowsign, keys, free_port):
 
 
 def test_a_low_level_is_shown_and_raised_later(keys, udp, receiver):
-    signed = sign_lines(udp(), keys(*LEVELS).key, numbered(3), "--chaining", "each")
+    flags = ("--chaining", "each", "--mtu", 9000)
+    signed = sign_lines(udp(), keys(*LEVELS).key, numbered(3), *flags)
     recv = receiver("--level", 1, "--allow-weak-level", trust=keys(*LEVELS).pub)
     last_signature_byte = -33
     transmit(recv.port, [signed[0], flipped(signed[1], last_signature_byte), signed[2]])
@@ -261,3 +262,17 @@ def test_a_recording_holds_what_was_accepted_and_verifies(flowsign, keys, udp, r
     again = ("recv", "--trust", keys().pub, "--record", path, url(recv.port), "-")
     assert "never replaced" in flowsign(*again, expect=2).stderr
     assert path.read_bytes() == kept
+
+
+def test_renaming_a_recording_starts_the_next(flowsign, keys, udp, receiver, tmp_path):
+    signed = sign_lines(udp(), keys().key, numbered(2))
+    path, earlier = tmp_path / "kept.pcap", tmp_path / "earlier.pcap"
+    recv = receiver("--record", path, "--until-finished")
+    transmit(recv.port, signed[:1])
+    recv.wait_for(lambda: signed[0] in path.read_bytes())
+    path.rename(earlier)
+    transmit(recv.port, signed[1:])
+    recv.finish()
+    for file, expected in ((earlier, [1, 0, 0]), (path, [0, 1, 1])):
+        assert [file.read_bytes().count(each) for each in signed] == expected
+        flowsign("verify", "--trust", keys().pub, *STREAM, file)

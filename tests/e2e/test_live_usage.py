@@ -10,7 +10,12 @@ from live_support import url
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
+        ("", "send, recv"),
+        ("receive IN -", "'receive' is not a command"),
         ("send - OUT", "--key"),
+        ("send --key KEY film.ts OUT", "- < FILE"),
+        ("recv --trust PUB IN film.ts", "- > FILE"),
+        ("recv --trust PUB --record EMPTY IN -", "name is empty"),
         ("send --key KEY OUT", "an input and an output"),
         ("send --key KEY - -", "signed side"),
         ("recv --trust PUB - OUT", "signed side"),
@@ -26,7 +31,8 @@ from live_support import url
         ("send --key KEY --record-size 10 --lines - OUT", "excludes"),
         ("send --key KEY --rate nan - OUT", "not a rate"),
         ("send --key KEY --lines IN OUT", "standard input"),
-        ("send --key KEY --mtu 100 - OUT", "MTU"),
+        ("send --key KEY --mtu 100 - OUT", "256 to 65535"),
+        ("send --key RSA --mtu 300 - OUT", "MTU"),
         ("send --key KEY --chaining star - OUT", "tree, each or spliced"),
         ("send --key KEY --rtp --chaining spliced IN OUT", "RTP"),
         ("send --key RSA --rtp IN OUT", "255"),
@@ -34,7 +40,7 @@ from live_support import url
         ("send --key KEY - OUT IN", "stream"),
         ("send --key KEY --stats-json KEY - OUT", "overwritten"),
         ("recv --trust PUB --metrics PUB IN -", "overwritten"),
-        ("recv --trust PUB --metrics absent/m IN -", "absent/m"),
+        ("recv --trust PUB --record r --metrics absent/m IN -", "absent/m"),
         ("recv --trust PUB --metrics pipe IN -", "regular file"),
         ("recv --trust PUB --record pipe IN -", "start its reader"),
         ("recv --trust PUB --stats-json pipe IN -", "start its reader"),
@@ -51,6 +57,7 @@ def test_refusal(flowsign, keys, udp, free_port, tmp_path, line, cause):
         "KEY": shutil.copy(keys().key, tmp_path),
         "PUB": shutil.copy(keys().pub, tmp_path),
         "RSA": keys("rsa", "--scheme", "rsa").key,
+        "EMPTY": "",
         "IN": url(free_port()),
         "OUT": url(udp()),
     }
@@ -59,6 +66,7 @@ def test_refusal(flowsign, keys, udp, free_port, tmp_path, line, cause):
     result = flowsign(*arguments, expect=2, input="", cwd=tmp_path)
     assert cause in result.stderr
     assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+    assert not (tmp_path / "r").exists()
 
 
 def test_a_closed_standard_input_is_an_empty_one(flowsign, keys, udp):

@@ -104,11 +104,19 @@ inline CLI::Option* add_stream(CLI::App& command, std::string& stream) {
       ->type_name("NAME");
 }
 
+// An empty name, as from an unset shell variable, must not pass for a flag that was left out.
+inline CLI::Option* add_file(CLI::App& command, const std::string& name, std::string& path,
+                             const std::string& help) {
+  const auto take = [&path](const std::string& text) {
+    if (text.empty()) throw Failure("the file name is empty");
+    path = text;
+  };
+  return add_parsed(command, name, help, take)->type_name("FILE");
+}
+
 inline CLI::Option* add_stats_json(CLI::App& command, std::string& path) {
-  return command
-      .add_option("--stats-json", path,
-                  "Write running totals, one JSON object a second and a last one on exit")
-      ->type_name("FILE");
+  return add_file(command, "--stats-json", path,
+                  "Write running totals, one JSON object a second and a last one on exit");
 }
 
 }  // namespace flowsign::tool

@@ -35,10 +35,8 @@ void add_service_flags(CLI::App& command, ServiceOptions& options, const std::st
   add_stream(command, options.stream);
   command.add_flag("--no-offload", options.no_offload, "Do without UDP_SEGMENT and UDP_GRO");
   add_stats_json(command, options.stats_path)->group("Monitoring");
-  command
-      .add_option("--metrics", options.metrics_path,
-                  "Keep a Prometheus text file, replaced once a second")
-      ->type_name("FILE")
+  add_file(command, "--metrics", options.metrics_path,
+           "Keep a Prometheus text file, replaced once a second")
       ->group("Monitoring");
   command.add_flag("--quiet", options.quiet, "Print only warnings and errors")->group("Monitoring");
 }
@@ -76,8 +74,8 @@ void add_send(CLI::App& app, Action& action) {
              1024)
       ->default_str(std::to_string(signing.block_size));
   add_number(send, "--mtu", options->mtu,
-             "MTU of the path to the receivers (default: 1500, or the link's if smaller)", 1,
-             65536);
+             "MTU of the path to the receivers (default: 1500, or the link's if smaller)", 256,
+             65535);
   send.add_flag("--rtp", options->rtp,
                 "Carry the signature as RTP padding, so that plain receivers keep playing");
   add_duration(send, "--pace", options->pace_ns,
@@ -116,9 +114,8 @@ void add_recv(CLI::App& app, Action& action) {
                 "On standard output, end each payload with a newline if it has none");
   recv.add_flag("--until-finished", options->until_finished,
                 "Exit when the sender finishes: with 1 if anything was forged");
-  recv.add_option("--record", options->record_path,
-                  "Keep accepted packets, signed and fully checked, in a new pcap file")
-      ->type_name("FILE")
+  add_file(recv, "--record", options->record_path,
+           "Keep accepted packets, signed and fully checked, in a new pcap file")
       ->excludes(level, defer);
   recv.add_flag("--no-workers", options->no_workers, "Check every signature on one thread");
   add_service_flags(recv, options->service,

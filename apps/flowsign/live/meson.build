@@ -1,6 +1,6 @@
 flag_sources += files('flags.cpp')
 tool_sources += files(
   'console.cpp', 'event_loop.cpp', 'metrics.cpp', 'monitor.cpp', 'outlet.cpp', 'rate.cpp',
-  'records.cpp', 'recv.cpp', 'send.cpp', 'sender_watch.cpp', 'service.cpp', 'spool.cpp',
-  'standard_input.cpp', 'summary.cpp',
+  'recording.cpp', 'records.cpp', 'recv.cpp', 'send.cpp', 'sender_watch.cpp', 'service.cpp',
+  'spool.cpp', 'standard_input.cpp', 'summary.cpp',
 )

@@ -1,4 +1,4 @@
-// Where `recv` writes besides its sockets: standard output, and the recording.
+// Where `recv` writes besides its sockets.
 #pragma once
 
 #include <flowsign/net.h>
@@ -38,13 +38,6 @@ class StandardOutput : public Outlet {
 
  private:
   bool lines_;
-};
-
-class Recording : public Outlet {
- public:
-  // Throws Failure rather than replace an earlier recording.
-  Recording(Console& console, const std::string& path);
-  void write(const flowsign_datagram& datagram, const flowsign_arrival& arrival);
 };
 
 }  // namespace flowsign::tool

@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "keys/key_files.h"
 #include "live/errand.h"
-#include "live/outlet.h"
+#include "live/recording.h"
 #include "live/sender_watch.h"
 #include "live/service.h"
 
@@ -66,6 +66,8 @@ RecvService::RecvService(const RecvOptions& options, const flowsign_trust* trust
   if (writes_standard_output(options)) {
     outlets_.push_back(&standard_output_.emplace(console_, options.lines));
   }
+  start_monitoring();
+  // Last, so that a failed start leaves no recording in the way of the next.
   if (!options.record_path.empty()) {
     outlets_.push_back(&recording_.emplace(console_, options.record_path));
   }
@@ -191,6 +193,7 @@ int run_recv(const RecvOptions& options) {
   if (options.service.endpoints.size() < 2) {
     throw Failure("recv needs an input and an output, such as: udp://127.0.0.1:5000 -");
   }
+  require_not_a_file(options.service.endpoints.back(), '>');
   if (options.lines && !writes_standard_output(options)) {
     throw Failure("--lines applies to standard output: make the output -");
   }

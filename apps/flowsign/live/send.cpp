@@ -71,15 +71,20 @@ bool reads_standard_input(const SendOptions& options) {
   return options.service.endpoints.front() == kStandardStream;
 }
 
+std::optional<size_t> record_size_for(const SendOptions& options) {
+  if (options.lines) return std::nullopt;
+  return options.record_size.value_or(kDefaultRecordSize);
+}
+
 SendService::SendService(const SendOptions& options, std::unique_ptr<LoadedKey> key)
     : Service("send", options.service, false), options_(options), loaded_(std::move(key)) {
   loaded_->warn_on(console_);
   open_sender();
-  if (!reads_standard_input(options)) return;
-  const auto record_size = options.lines
-                               ? std::nullopt
-                               : std::optional(options.record_size.value_or(kDefaultRecordSize));
-  standard_input_.emplace(loop_, sender_.get(), record_size, options.rate.value_or(Rate{}));
+  if (reads_standard_input(options)) {
+    standard_input_.emplace(loop_, sender_.get(), record_size_for(options),
+                            options.rate.value_or(Rate{}));
+  }
+  start_monitoring();
 }
 
 void SendService::open_sender() {
@@ -211,6 +216,7 @@ int run_send(const SendOptions& options) {
   if (options.service.endpoints.size() < 2) {
     throw Failure("send needs an input and an output, such as: - udp://127.0.0.1:5000");
   }
+  require_not_a_file(options.service.endpoints.front(), '<');
   if (!reads_standard_input(options) && (options.lines || options.record_size || options.rate)) {
     throw Failure("--lines, --record-size and --rate apply to standard input: make the input -");
   }

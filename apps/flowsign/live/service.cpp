@@ -33,10 +33,13 @@ Service::Service(std::string_view command, const ServiceOptions& options,
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void Service::serve() {
+void Service::start_monitoring() {
   reported_ = stats();
   reported_ns_ = flowsign_now().monotonic_ns;
   monitor_.emplace(command_, options_, console_, reported_);
+}
+
+void Service::serve() {
   timer_.start(kServiceTick, kServiceTick);
   console_.info("ready: " + describe_flow());
   loop_.run();
@@ -122,6 +125,12 @@ std::vector<const char*> endpoint_list(std::span<const std::string> endpoints) {
     list.push_back(endpoint.c_str());
   }
   return list;
+}
+
+void require_not_a_file(const std::string& endpoint, char redirection) {
+  if (endpoint == kStandardStream || endpoint.find(':') != std::string::npos) return;
+  throw Failure(quote(endpoint) + " is not an endpoint: write udp://HOST:PORT or, for a file, - " +
+                redirection + " FILE");
 }
 
 void require_distinct_files(std::vector<std::string> read,

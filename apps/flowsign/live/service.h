@@ -39,6 +39,8 @@ class Service {
   // After the loop, before the last statistics.
   virtual void wind_up() {}
 
+  // Creates the files of --stats-json and --metrics. Call it once `flow_stats` works.
+  void start_monitoring();
   void end() { loop_.stop(); }
   bool signalled() const { return signalled_ns_ != FLOWSIGN_NEVER; }
   bool signalled_longer_than(int64_t ns) const;
@@ -72,6 +74,9 @@ class Service {
 
 // The endpoints as the library takes them.
 std::vector<const char*> endpoint_list(std::span<const std::string> endpoints);
+
+// Refuses a file name where payloads come from or go. `redirection` is the shell's < or >.
+void require_not_a_file(const std::string& endpoint, char redirection);
 
 // Refuses to write over a key, or twice to one file. Empty paths are ignored.
 void require_distinct_files(std::vector<std::string> read, const std::vector<std::string>& written);

@@ -1,0 +1,84 @@
+#include "live/recording.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <optional>
+#include <type_traits>
+
+#include "capture/writer.h"
+#include "common/files.h"
+#include "common/text.h"
+#include "keys/open_file.h"
+
+namespace flowsign::tool {
+namespace {
+
+// Precedes each datagram in the spool.
+struct RecordedHead {
+  int64_t wall_ns;
+  UdpAddress source;
+  UdpAddress destination;
+  size_t size;
+};
+static_assert(std::is_trivially_copyable_v<RecordedHead>);
+
+class RecordingFile {
+ public:
+  explicit RecordingFile(std::string path) : path_(std::move(path)) { create(); }
+
+  void write(std::string_view records) {
+    if (moved_away()) create();
+    while (!records.empty()) {
+      RecordedHead head{};
+      std::memcpy(&head, records.data(), sizeof head);
+      writer_->write(
+          {.time_ns = head.wall_ns, .source = head.source, .destination = head.destination},
+          {reinterpret_cast<const uint8_t*>(records.data()) + sizeof head, head.size});
+      records.remove_prefix(sizeof head + head.size);
+    }
+    writer_->flush();
+  }
+
+ private:
+  void create() {
+    const OpenFile file(open_without_waiting(path_, 0));
+    status_ = status_of(file, path_);
+    if (S_ISREG(status_.st_mode) && status_.st_size > 0) {
+      throw Failure(quote(path_) + " exists, and a recording is never replaced: choose a new name");
+    }
+    fcntl(file.get(), F_SETFL, 0);  // the spool's thread may wait
+    writer_.emplace(file.get(), path_);
+  }
+
+  bool moved_away() const {
+    struct stat named {};
+    return S_ISREG(status_.st_mode) &&
+           (stat(path_.c_str(), &named) != 0 || named.st_ino != status_.st_ino);
+  }
+
+  std::string path_;
+  struct stat status_ {};
+  std::optional<CaptureWriter> writer_;
+};
+
+Spool::Sink recording_sink(const std::string& path) {
+  return [file = std::make_shared<RecordingFile>(path)](std::string_view records) {
+    file->write(records);
+  };
+}
+
+}  // namespace
+
+Recording::Recording(Console& console, const std::string& path)
+    : Outlet(console, "the recording", recording_sink(path)) {}
+
+void Recording::write(const flowsign_datagram& datagram, const flowsign_arrival& arrival) {
+  const RecordedHead head{arrival.wall_ns, UdpAddress::from(arrival.source),
+                          UdpAddress::from(arrival.destination), datagram.size};
+  spool_.put({reinterpret_cast<const char*>(&head), sizeof head},
+             {reinterpret_cast<const char*>(datagram.data), datagram.size});
+}
+
+}  // namespace flowsign::tool

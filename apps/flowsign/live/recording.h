@@ -1,0 +1,16 @@
+// The pcap file of `recv --record`.
+#pragma once
+
+#include "live/outlet.h"
+
+namespace flowsign::tool {
+
+// Once the file has been renamed or removed, a new one takes its name, so it can be rotated.
+class Recording : public Outlet {
+ public:
+  // Throws Failure rather than replace an earlier recording.
+  Recording(Console& console, const std::string& path);
+  void write(const flowsign_datagram& datagram, const flowsign_arrival& arrival);
+};
+
+}  // namespace flowsign::tool
