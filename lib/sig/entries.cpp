@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+constexpr std::string_view kWhitespace = " \t\r\n";
 constexpr size_t kNowhere = std::string_view::npos;
 
 // Yields words, comments and PEM blocks.
@@ -20,7 +21,7 @@ class Scanner {
   // Empty at the end.
   std::string_view next() {
     const size_t previous_line = line_;
-    while (const size_t size = space_at(0)) take(size);
+    while (const size_t size = space_size(rest_)) take(size);
     word_line_ = line_;
     starts_line_ = line_ != previous_line;
     if (rest_.starts_with('#')) return take(rest_.find_first_of("\r\n"));
@@ -31,19 +32,11 @@ class Scanner {
   bool starts_line() const { return starts_line_; }
 
  private:
-  // A byte order mark may be anywhere once files have been joined.
-  size_t space_at(size_t at) const {
-    const std::string_view text = rest_.substr(at);
-    if (text.starts_with(kByteOrderMark)) return kByteOrderMark.size();
-    if (text.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
-    return !text.empty() && kWhitespace.find(text.front()) != kNowhere ? 1 : 0;
-  }
-
   size_t word_size() const {
     bool quoted = false;
     size_t size = 0;
     for (; size < rest_.size() && rest_[size] != '\n'; ++size) {
-      if (!quoted && space_at(size) != 0) break;
+      if (!quoted && space_size(rest_.substr(size)) != 0) break;
       if (rest_[size] == '"') quoted = !quoted;
       if (quoted && rest_[size] == '\\') ++size;
     }
@@ -109,6 +102,13 @@ Result<> check_text(std::string_view text) {
 }
 
 }  // namespace
+
+// A byte order mark may be anywhere once files have been joined.
+size_t space_size(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) return kByteOrderMark.size();
+  if (text.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
+  return !text.empty() && kWhitespace.find(text.front()) != kNowhere ? 1 : 0;
+}
 
 Error at_line(size_t line, Error error) {
   error.message = "line " + std::to_string(line) + ": " + error.message;

@@ -12,7 +12,6 @@ namespace flowsign::core {
 inline constexpr std::string_view kPemDashes = "-----";
 inline constexpr std::string_view kPemBegin = "-----BEGIN ";
 inline constexpr std::string_view kPemEnd = "-----END ";
-inline constexpr std::string_view kWhitespace = " \t\r\n";
 
 struct Limit {
   size_t line;
@@ -28,6 +27,9 @@ struct Entry {
 
 // Gives at least one entry.
 Result<std::vector<Entry>> split_entries(std::string_view text);
+
+// The bytes of the one space that `text` starts with, or 0.
+size_t space_size(std::string_view text);
 
 Error at_line(size_t line, Error error);
 

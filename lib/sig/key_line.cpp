@@ -2,6 +2,8 @@
 
 #include <sodium.h>
 
+#include <algorithm>
+
 #include "base/writer.h"
 #include "sig/entries.h"
 
@@ -58,11 +60,18 @@ Result<KeyMaterial> read_key_line(const LineForm& form, std::string_view line) {
 }
 
 std::optional<SecretBytes> decode_base64(std::string_view text, int variant) {
-  // Besides ASCII spaces, the bytes of the no-break space that mail programs put in.
-  static const std::string skipped = std::string(kWhitespace) + "\xC2\xA0";
-  SecretBytes buffer(text.size());
+  // libsodium can skip characters itself, but 1.0.18 reads any byte above 127 as a digit.
+  SecretBytes digits(text.size());
+  size_t count = 0;
+  while (!text.empty()) {
+    const size_t space = space_size(text);
+    if (space == 0 && static_cast<uint8_t>(text.front()) > 127) return std::nullopt;
+    if (space == 0) digits.data()[count++] = text.front();
+    text.remove_prefix(std::max<size_t>(space, 1));
+  }
+  SecretBytes buffer(count);
   size_t size = 0;
-  if (sodium_base642bin(buffer.data(), buffer.size(), text.data(), text.size(), skipped.c_str(),
+  if (sodium_base642bin(buffer.data(), buffer.size(), text_of(digits.view()).data(), count, nullptr,
                         &size, nullptr, variant) != 0) {
     return std::nullopt;
   }

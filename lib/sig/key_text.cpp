@@ -2,6 +2,7 @@
 
 #include <iomanip>
 #include <sstream>
+#include <utility>
 
 #include "base/writer.h"
 #include "sig/dates.h"
@@ -47,7 +48,12 @@ Result<> add_stream(std::string_view value, TrustedKey& trusted) {
   return {};
 }
 
-Result<> add_limit(const Limit& limit, TrustedKey& trusted) {
+struct DatesSeen {
+  bool from = false;
+  bool before = false;
+};
+
+Result<> add_limit(const Limit& limit, TrustedKey& trusted, DatesSeen& seen) {
   if (limit.name == "stream") return add_stream(limit.value, trusted);
   const bool from = limit.name == "from";
   if (!from && limit.name != "before") {
@@ -55,7 +61,7 @@ Result<> add_limit(const Limit& limit, TrustedKey& trusted) {
   }
   const auto date = parse_date(limit.value);
   if (!date) return bad_format("not a date; write 2026-01-31 or 2026-01-31T12:00:00Z");
-  if (from ? trusted.dates.begin != 0 : trusted.dates.end != kNever) {
+  if (std::exchange(from ? seen.from : seen.before, true)) {
     return bad_format("a date is given twice; for a second span, repeat the key on another line");
   }
   (from ? trusted.dates.begin : trusted.dates.end) = *date;
@@ -87,8 +93,9 @@ Result<TrustList> parse_trust(std::string_view text) {
     const auto key = read_public_entry(entry.key);
     if (!key) return at_line(entry.line, key.error());
     TrustedKey& trusted = list.emplace_back(TrustedKey{*key, {}, {}});
+    DatesSeen seen;
     for (const Limit& limit : entry.limits) {
-      if (const auto added = add_limit(limit, trusted); !added) {
+      if (const auto added = add_limit(limit, trusted, seen); !added) {
         return at_line(limit.line, added.error());
       }
     }

@@ -1,1 +1,11 @@
+unit_tests += {
+  'sig': {
+    'sources': files(
+      'api_test.cpp', 'compositions_test.cpp', 'key_text_test.cpp', 'scheduled_test.cpp',
+      'schemes_test.cpp', 'signing_key_test.cpp', 'theft_test.cpp', 'trust_file_test.cpp',
+    ),
+    'dependencies': [tool_dep],
+  },
+}
 
+shared_module('kill-at-step', 'kill_at_step.c', override_options: ['b_sanitize=none'])

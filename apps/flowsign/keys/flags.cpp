@@ -22,7 +22,8 @@ void add_schedule_flags(CLI::App& command, KeygenOptions& options) {
                {.least = kSecond, .most = kYear})
       ->needs(forward);
   add_duration(command, "--lifetime", options.lifetime_ns,
-               "How long the key lasts: at most 65,536 periods (default: 32,768)",
+               "How long the key lasts: at most 65,536 periods (default: 32,768, or 20 years if "
+               "that is less)",
                {.least = kSecond})
       ->default_str("")
       ->needs(forward);
@@ -40,15 +41,13 @@ void add_keygen(CLI::App& app, Action& action) {
              [options](const std::string& name) { options->scheme = scheme_named(name); })
       ->type_name("NAME")
       ->default_str("ed25519");
-  command.add_option("--bits", options->bits, "effs and rsa: 2048 (default), 3072 or 4096")
-      ->type_name("N");
-  command
-      .add_option("--levels", options->levels,
-                  "effs: 1 (default), 2, 4 or 8 levels, of which a receiver may check fewer")
+  add_number(command, "--bits", options->bits, "effs and rsa: 2048 (default), 3072 or 4096", 2048,
+             4096);
+  add_number(command, "--levels", options->levels,
+             "effs: 1 (default), 2, 4 or 8 levels, of which a receiver may check fewer", 1, 8)
       ->type_name("T");
-  command
-      .add_option("--table-window", options->table_window,
-                  "effs: each step up signs a little faster, in twice the memory")
+  add_number(command, "--table-window", options->table_window,
+             "effs: each step up signs a little faster, in twice the memory", 1, 16)
       ->type_name("W");
   add_schedule_flags(command, *options);
   command.callback([&action, options] { action = [options] { return run_keygen(*options); }; });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/limits/keys.h"
 #include "capi/keys/handles.h"
 #include "common/files.h"
 #include "common/text.h"
@@ -19,13 +20,17 @@ namespace {
 
 // With more, a datagram on a 1500-byte link has no room for a payload.
 constexpr size_t kLargestUsualSignature = 1400;
+// With long periods, the usual number of them would last for centuries.
+constexpr int64_t kUsualLife = 20 * kYear;
 
 void set_schedule(const KeygenOptions& options, flowsign_key_settings& settings) {
   const int64_t period = options.key_period_ns;
   if (period % kSecond != 0) throw Failure("--key-period must be a whole number of seconds");
   settings.key_period_s = static_cast<uint32_t>(period / kSecond);
-  settings.periods = static_cast<uint32_t>(
-      std::min<int64_t>((options.lifetime_ns + period - 1) / period, UINT32_MAX));
+  const int64_t periods = options.lifetime_ns != 0
+                              ? (options.lifetime_ns + period - 1) / period
+                              : std::min<int64_t>(core::kDefaultKeyPeriods, kUsualLife / period);
+  settings.periods = static_cast<uint32_t>(std::min<int64_t>(periods, UINT32_MAX));
   // Periods then change on the hour, or whatever their length is.
   const int64_t now = read_clocks().wall_ns;
   settings.start_ns = options.start_ns != FLOWSIGN_NEVER ? options.start_ns : now - now % period;
