@@ -53,6 +53,7 @@ void Tables::for_each_picked(ByteView challenge, unsigned level, Visit visit) co
 void Tables::prefetch(ByteView challenge, unsigned level) const {
   for_each_picked(challenge, level, [&](const Limb* picked) {
     for (size_t i = 0; i < field_.limbs(); i += kLimbsPerCacheLine) __builtin_prefetch(picked + i);
+    asm volatile("");  // or gcc drops the whole function, as one without effect
   });
 }
 

@@ -26,6 +26,12 @@ inline const SecretKey& real_key() {
   return key;
 }
 
+// Primes of this size take long to find, so tests share one key.
+inline const SecretKey& largest_key() {
+  static const SecretKey key = seeded_key({kMaxModulusBits, 8, 4});
+  return key;
+}
+
 inline Bytes signature_of(const SecretKey& key, ByteView message = kMessage) {
   Bytes signature(key.public_key().parameters().signature_size());
   REQUIRE(key.sign(message, signature));

@@ -13,7 +13,9 @@ TEST_CASE("signatures verify at every level, for any shape of key and table") {
       GENERATE(Parameters{64, 256, 1}, Parameters{144, 43, 3}, Parameters{384, 16, 16},
                Parameters{512, 64, 2}, Parameters{3072, 12, 3}, Parameters{4096, 8, 4});
   const unsigned table_bits = parameters.modulus_bits > 512 ? 5 : GENERATE(1, 7, 13);
-  const SecretKey key = seeded_key(parameters, {table_bits, Sizes::kAnyForTesting});
+  const SecretKey key = parameters.modulus_bits == kMaxModulusBits
+                            ? largest_key()
+                            : seeded_key(parameters, {table_bits, Sizes::kAnyForTesting});
   const Bytes signature = signature_of(key);
   for (unsigned level = 1; level <= parameters.t; ++level) {
     CHECK(key.public_key().verify(kMessage, signature, level));

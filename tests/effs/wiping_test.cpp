@@ -56,8 +56,10 @@ class GmpAllocations {
 }  // namespace
 
 TEST_CASE("GMP allocates nothing, so it frees nothing unwiped") {
+  const Bytes encoded = encoding_of(largest_key());
   const GmpAllocations allocations;
-  const SecretKey key = SecretKey::parse(encoding_of(seeded_key({4096, 4, 2})), kToyOptions);
+  const SecretKey key = SecretKey::parse(encoded, kToyOptions);
+  signature_of(seeded_key({1024, 4, 2}));
   signature_of(key);
   signature_of(real_key());
   CHECK(GmpAllocations::count == 0);
