@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -19,6 +20,11 @@ using Digest = std::array<uint8_t, 32>;
 
 inline ByteView bytes_of(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
+// To or from big-endian.
+inline uint64_t swap_big_endian(uint64_t value) {
+  return std::endian::native == std::endian::big ? value : __builtin_bswap64(value);
 }
 
 // Not constant-time: for public bytes only.

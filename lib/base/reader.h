@@ -32,12 +32,16 @@ class Reader {
 
   template <size_t Size>
   uint64_t integer() {
-    static_assert(Size <= 8);
-    const auto field = array<Size>();
-    uint64_t value = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < Size; ++i) value = value << 8 | field[i];
-    return value;
+    static_assert(Size >= 1 && Size <= 8);
+    if constexpr (std::has_single_bit(Size)) {
+      uint64_t field = 0;
+      std::memcpy(&field, array<Size>().data(), Size);
+      return swap_big_endian(field) >> (64 - 8 * Size);
+    } else {
+      const uint64_t high = integer<Size - 1>();
+      const uint64_t value = high << 8 | u8();
+      return ok_ ? value : 0;
+    }
   }
 
   uint8_t u8() { return static_cast<uint8_t>(integer<1>()); }

@@ -18,30 +18,25 @@ class Writer {
   }
 
   // Room for the caller to fill, valid until the next write.
-  MutableBytes reserve(size_t size) {
+  [[gnu::always_inline]] MutableBytes reserve(size_t size) {
     written_ += size;
-    if (growing_ != nullptr) {
-      growing_->resize(growing_->size() + size);
-      return MutableBytes(*growing_).last(size);
-    }
-    if (size > rest_.size()) throw std::length_error("write past the end of a buffer");
+    if (size > rest_.size()) return grow(growing_, size);
     const MutableBytes field = rest_.first(size);
     rest_ = rest_.subspan(size);
     return field;
   }
 
-  Writer& bytes(ByteView field) {
+  [[gnu::always_inline]] Writer& bytes(ByteView field) {
     if (!field.empty()) std::memcpy(reserve(field.size()).data(), field.data(), field.size());
     return *this;
   }
 
   template <size_t Size>
   Writer& integer(uint64_t value) {
-    static_assert(Size <= 8);
-    std::array<uint8_t, Size> field;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < Size; ++i) field[i] = static_cast<uint8_t>(value >> 8 * (Size - 1 - i));
-    return bytes(field);
+    static_assert(Size >= 1 && Size <= 8);
+    const uint64_t field = swap_big_endian(value << (64 - 8 * Size));
+    std::memcpy(reserve(Size).data(), &field, Size);
+    return *this;
   }
 
   Writer& u8(uint8_t value) { return integer<1>(value); }
@@ -58,6 +53,13 @@ class Writer {
   size_t written() const { return written_; }
 
  private:
+  // Out of line, so that writes to a fixed buffer compile to plain stores.
+  [[gnu::noinline]] static MutableBytes grow(Bytes* output, size_t size) {
+    if (output == nullptr) throw std::length_error("write past the end of a buffer");
+    output->resize(output->size() + size);
+    return MutableBytes(*output).last(size);
+  }
+
   MutableBytes rest_;
   Bytes* growing_ = nullptr;
   size_t written_ = 0;

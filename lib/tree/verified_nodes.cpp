@@ -1,50 +1,86 @@
 #include "tree/verified_nodes.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace flowsign::core {
+namespace {
 
-const Node& VerifiedNodes::start(const Branch& branch, NodeHasher& hasher) {
-  const size_t leaves = std::bit_floor(branch.position);
-  if (nodes_.size() < 2 * leaves) nodes_.resize(2 * leaves);
-  pair_known_.assign(leaves, 0);
-  pair_known_[0] = 1;  // the root
-  nodes_[1] = climb(branch, hasher).node;
-  keep(branch.position, 1);
-  return nodes_[1];
+bool is_node(const uint8_t* bytes, const Node& node) {
+  return std::memcmp(bytes, node.data(), kNodeSize) == 0;
 }
 
-bool VerifiedNodes::extend(const Branch& branch, NodeHasher& hasher) {
-  if (std::bit_floor(branch.position) != pair_known_.size()) return false;
-  const Summit summit = climb(branch, hasher);
-  if (!same_bytes(summit.node, nodes_[summit.position])) return false;
+}  // namespace
 
-  // The rest of the path is not needed here, but a third party would need it to be right.
-  ByteView path = summit.path_above;
-  for (unsigned position = summit.position; position > 1; position /= 2) {
-    if (!same_bytes(path.first<kNodeSize>(), nodes_[position ^ 1])) return false;
-    path = path.subspan(kNodeSize);
+const Node& VerifiedNodes::start(NodeSalt salt, const Branch& branch, NodeHasher& hasher) {
+  const size_t leaves = std::bit_floor(branch.position);
+  if (nodes_.size() < 2 * leaves) nodes_.resize(2 * leaves);
+  pairs_.assign(leaves, Pair::kUnknown);
+  pairs_[0] = Pair::kKnown;  // the root
+  Branch at = branch;
+  while (at.position > 1) {
+    at = {at.position / 2, step_up(salt, at, hasher), at.path + kNodeSize};
+    hasher.finish();
   }
-  keep(branch.position, summit.position);
+  end_trial(branch, Pair::kKnown);
+  return nodes_[1] = to_node({at.node, kNodeSize});
+}
+
+bool VerifiedNodes::extend(NodeSalt salt, std::span<const Branch> branches, NodeHasher& hasher) {
+  const auto has_this_depth = [this](const Branch& branch) {
+    return branch.position >= pairs_.size() && branch.position < 2 * pairs_.size();
+  };
+  if (branches.size() > NodeHasher::kBatch || !std::ranges::all_of(branches, has_this_depth)) {
+    return false;
+  }
+  // Above the first known node a path is not needed here, but a third party needs it to be right.
+  const bool sound = climb(salt, branches, hasher) &&
+                     std::ranges::all_of(
+                         branches, [this](const Branch& branch) { return has_known_path(branch); });
+  for (const Branch& branch : branches) end_trial(branch, sound ? Pair::kKnown : Pair::kUnknown);
+  return sound;
+}
+
+// Puts a node and its sibling on trial. Returns where their parent will be.
+const uint8_t* VerifiedNodes::step_up(NodeSalt salt, const Branch& from, NodeHasher& hasher) {
+  const unsigned parent = from.position / 2;
+  nodes_[from.position] = to_node({from.node, kNodeSize});
+  nodes_[from.position ^ 1] = to_node({from.path, kNodeSize});
+  pairs_[parent] = Pair::kOnTrial;
+  return hasher.add(salt, parent, nodes_[size_t{2} * parent], nodes_[size_t{2} * parent + 1]);
+}
+
+// All climb a level at a time, which keeps the hash lanes full. One that meets a node stops there:
+// the node is known, or it is on trial and the climber that put it there goes on.
+bool VerifiedNodes::climb(NodeSalt salt, std::span<const Branch> branches, NodeHasher& hasher) {
+  std::array<Branch, NodeHasher::kBatch> climbers;
+  bool agree = true;
+  while (agree && !branches.empty()) {
+    size_t going_on = 0;
+    for (const Branch at : branches) {
+      if (pairs_[at.position / 2] == Pair::kUnknown) {
+        climbers[going_on++] = {at.position / 2, step_up(salt, at, hasher), at.path + kNodeSize};
+      } else if (!is_node(at.node, nodes_[at.position])) {
+        agree = false;
+      }
+    }
+    if (going_on > 0) hasher.finish();
+    branches = {climbers.data(), going_on};
+  }
+  return agree;
+}
+
+bool VerifiedNodes::has_known_path(const Branch& branch) const {
+  const uint8_t* sibling = branch.path;
+  for (unsigned position = branch.position; position > 1; position /= 2, sibling += kNodeSize) {
+    if (!is_node(sibling, nodes_[position ^ 1])) return false;
+  }
   return true;
 }
 
-VerifiedNodes::Summit VerifiedNodes::climb(const Branch& branch, NodeHasher& hasher) {
-  Summit at{branch.position, branch.leaf, branch.path};
-  while (pair_known_[at.position / 2] == 0) {
-    nodes_[at.position] = at.node;
-    nodes_[at.position ^ 1] = to_node(at.path_above);
-    at.path_above = at.path_above.subspan(kNodeSize);
-    at.position /= 2;
-    const size_t left = size_t{2} * at.position;
-    at.node = hasher.parent(branch.salt, at.position, nodes_[left], nodes_[left + 1]);
-  }
-  return at;
-}
-
-void VerifiedNodes::keep(unsigned leaf_position, unsigned summit_position) {
-  for (unsigned position = leaf_position; position != summit_position; position /= 2) {
-    pair_known_[position / 2] = 1;
+void VerifiedNodes::end_trial(const Branch& branch, Pair outcome) {
+  for (unsigned parent = branch.position / 2; pairs_[parent] == Pair::kOnTrial; parent /= 2) {
+    pairs_[parent] = outcome;
   }
 }
 

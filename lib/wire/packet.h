@@ -96,7 +96,7 @@ struct Packet {
 
   NodeSalt salt() const { return fixed.first<kNodeSaltSize>(); }
   Branch branch(const Digest& leaf) const {
-    return {salt(), fields.leaf.position, to_node(leaf), path};
+    return {fields.leaf.position, leaf.data(), path.data()};
   }
   SplicedPath spliced_path() const {
     return {.size = log.size, .leaf = log.splice + fields.leaf.index(), .splice = log.splice};

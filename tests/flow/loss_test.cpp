@@ -120,10 +120,12 @@ TEST_CASE("a block costs one signature check, and each of its nodes one hash") {
   TestSigner signer(clock, key, [=](auto& settings) { settings.block_size = uint32_t(size); });
   Wire wire = signer.sign(5 * size);
   Random random(size);
-  for (size_t i = wire.size(); i > 1; --i) wire[i - 1].swap(wire[random.u32() % i]);
+  if (GENERATE(false, true)) {
+    for (size_t i = wire.size(); i > 1; --i) wire[i - 1].swap(wire[random.u32() % i]);
+  }
 
   TestVerifier verifier(clock, trusting({key}));
-  verifier.push_singly(wire);
+  verifier.push(wire);
 
   CHECK(verifier.delivered.size() == wire.size());
   CHECK(verifier.checks() == 5);

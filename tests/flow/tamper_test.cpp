@@ -73,6 +73,22 @@ TEST_CASE("flipping any bit, cutting or extending gets a datagram rejected, cold
   check_alterations_are_refused(ed25519_from_seed(Bytes(32, 7)), form, GENERATE(false, true));
 }
 
+TEST_CASE("an altered datagram amid its block is rejected, and the block is not") {
+  const Clock clock;
+  const auto key = fake_key();
+  const Wire block = block_of_five(clock, key, {FLOWSIGN_CHAINING_TREE, GENERATE(false, true)});
+  std::vector<bool> expected(6, true);
+  expected[2] = false;
+
+  for (const Bytes& altered : alterations_of(block[2])) {
+    TestVerifier verifier(clock, trusting({key}));
+    verifier.push(Wire{block[0], block[1], altered, block[3], block[4], block[2]});
+    std::vector<bool> accepted;
+    for (const auto verdict : verifier.verdicts) accepted.push_back(verdict == FLOWSIGN_ACCEPTED);
+    REQUIRE(accepted == expected);
+  }
+}
+
 TEST_CASE("an altered copy of an accepted datagram is forged, and costs no check") {
   const Clock clock;
   const auto key = fake_key();

@@ -32,19 +32,18 @@ struct RandomBlock {
     return to_node(sha256(input));
   }
 
-  // Valid until the next call.
   Branch branch(unsigned index) {
-    path.clear();
+    Bytes& path = paths.emplace_back();
     Writer out = Writer::appending(path);
     tree.write_path(index, out);
-    return {salt, first_leaf + index, to_node(leaves[index]), path};
+    return {first_leaf + index, leaves[index].data(), path.data()};
   }
 
   unsigned first_leaf;
   std::array<uint8_t, kNodeSaltSize> salt{};
   std::vector<Digest> leaves;
   BlockTree tree{best_hash_kernel()};
-  Bytes path;
+  std::vector<Bytes> paths;
 };
 
 }  // namespace
@@ -58,7 +57,7 @@ TEST_CASE("a block tree agrees with a naive one, and every path leads to its roo
   NodeHasher hasher(best_hash_kernel(), hashed);
   VerifiedNodes nodes;
   for (unsigned index = 0; index < size; ++index) {
-    REQUIRE(nodes.start(block.branch(index), hasher) == block.tree.root());
+    REQUIRE(nodes.start(block.salt, block.branch(index), hasher) == block.tree.root());
   }
 }
 
@@ -73,25 +72,34 @@ TEST_CASE("repeating the last leaf changes the root, and a block cannot be empty
   CHECK_THROWS(block.tree.build(block.salt, std::vector<Digest>(1025)));
 }
 
-TEST_CASE("a wrong branch is refused at any level, and leaves nothing behind") {
+TEST_CASE("one wrong node spoils a batch of branches, and the batch leaves nothing behind") {
   RandomBlock block(16);
   uint64_t hashed = 0;
   NodeHasher hasher(best_hash_kernel(), hashed);
   VerifiedNodes nodes;
-  nodes.start(block.branch(0), hasher);
+  nodes.start(block.salt, block.branch(0), hasher);
+  std::vector<Branch> batch;
+  for (unsigned index = 1; index < 16; ++index) batch.push_back(block.branch(index));
+  const auto refused_with_flipped = [&](uint8_t& byte, size_t culprit) {
+    byte ^= 1;
+    const bool refused = !nodes.extend(block.salt, batch, hasher) &&
+                         !nodes.extend(block.salt, {&batch[culprit], 1}, hasher);
+    byte ^= 1;
+    return refused;
+  };
 
-  for (unsigned index = 1; index < 16; ++index) {
+  for (size_t i = 0; i < batch.size(); ++i) {
+    REQUIRE(refused_with_flipped(block.leaves[i + 1][0], i));
     for (size_t level = 0; level < 4; ++level) {
-      const Branch wrong = block.branch(index);
-      block.path[level * kNodeSize] ^= 1;
-      REQUIRE_FALSE(nodes.extend(wrong, hasher));
-      REQUIRE_FALSE(nodes.extend(wrong, hasher));
+      REQUIRE(refused_with_flipped(block.paths[i + 1][level * kNodeSize], i));
     }
-    Branch shallower = block.branch(index);
-    shallower.position /= 2;
-    REQUIRE_FALSE(nodes.extend(shallower, hasher));
-    REQUIRE(nodes.extend(block.branch(index), hasher));
   }
+  const Branch shallower{batch[0].position / 2, batch[0].node, batch[0].path};
+  CHECK_FALSE(nodes.extend(block.salt, {&shallower, 1}, hasher));
+
+  hashed = 0;
+  CHECK(nodes.extend(block.salt, batch, hasher));
+  CHECK(hashed == 15 - 4);
 }
 
 }  // namespace flowsign::core

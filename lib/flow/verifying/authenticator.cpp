@@ -22,12 +22,12 @@ Authenticator::Authenticator(const flowsign_verifier_settings& settings, const F
 
 std::optional<Ruling> Authenticator::consult_cache(const Claim& claim) {
   bool contradicts = false;
-  const CachedBlock* found = cache_.find(claim, [&](CachedBlock& block) {
+  CachedBlock* found = cache_.find(claim, [&](CachedBlock& block) {
     if (matches(claim, block)) return true;
     contradicts = contradicts || block.fully_checked();
     return false;
   });
-  if (found != nullptr) return Ruling{FLOWSIGN_ACCEPTED, found->assurance, true};
+  if (found != nullptr) return Ruling{FLOWSIGN_ACCEPTED, found->assurance, found, true};
   // A block raised since its arrival still has twins that pass at the level asked for.
   if (contradicts && claim.sender->level == claim.sender->full_level()) {
     return Ruling{FLOWSIGN_FORGED};
@@ -40,7 +40,10 @@ Ruling Authenticator::authenticate(const Claim& claim, Session* session, const C
   using Kind = Clearance::Kind;
   const Kind cleared = clearance.sender == claim.sender ? clearance.kind : Kind::kNone;
   if (cleared == Kind::kSplice) return {FLOWSIGN_ACCEPTED, clearance.assurance};
-  if (const std::optional<Ruling> cached = consult_cache(claim)) return *cached;
+  // The cache holds only blocks from which something was accepted.
+  if (session != nullptr && claim.block().first_sequence <= session->window.highest()) {
+    if (const std::optional<Ruling> cached = consult_cache(claim)) return *cached;
+  }
   if (cleared == Kind::kFailed) return {FLOWSIGN_FORGED};
   if (cleared == Kind::kOwnSignature) {
     signed_message(claim);
@@ -48,6 +51,15 @@ Ruling Authenticator::authenticate(const Claim& claim, Session* session, const C
   }
   if (!budgeted_) return keep(claim, check(claim, claim.sender->level));
   return check_within_budget(claim, session, now);
+}
+
+bool Authenticator::authenticate_siblings(std::span<const Claim> siblings, CachedBlock& block) {
+  std::array<Branch, NodeHasher::kBatch> branches;
+  for (size_t i = 0; i < siblings.size(); ++i) {
+    branches.at(i) = siblings[i].packet.branch(siblings[i].leaf);
+  }
+  return block.nodes.extend(siblings.front().packet.salt(), {branches.data(), siblings.size()},
+                            node_hasher_);
 }
 
 bool Authenticator::raise(const Claim& claim, unsigned level) {
@@ -74,7 +86,7 @@ const Bytes& Authenticator::signed_message(const Claim& claim) {
   if (claim.spliced()) {
     write(history_root(claim));
   } else {
-    write(draft.nodes.start(claim.packet.branch(claim.leaf), node_hasher_));
+    write(draft.nodes.start(claim.packet.salt(), claim.packet.branch(claim.leaf), node_hasher_));
   }
   return draft.message;
 }
@@ -85,7 +97,8 @@ bool Authenticator::matches(const Claim& claim, CachedBlock& block) {
   if (claim.spliced()) {
     return same_bytes(history_root(claim), ByteView(block.message).last(sizeof(Digest)));
   }
-  return block.nodes.extend(claim.packet.branch(claim.leaf), node_hasher_);
+  const Branch branch = claim.packet.branch(claim.leaf);
+  return block.nodes.extend(claim.packet.salt(), {&branch, 1}, node_hasher_);
 }
 
 std::optional<Assurance> Authenticator::check(const Claim& claim, unsigned level) {
@@ -112,8 +125,7 @@ Ruling Authenticator::check_within_budget(const Claim& claim, Session* session, 
 // The draft must hold the claim's block.
 Ruling Authenticator::keep(const Claim& claim, const std::optional<Assurance>& assurance) {
   if (!assurance) return {FLOWSIGN_FORGED};
-  cache_.keep_draft(claim, *assurance);
-  return {FLOWSIGN_ACCEPTED, *assurance, false, assurance->level == claim.sender->full_level()};
+  return {FLOWSIGN_ACCEPTED, *assurance, &cache_.keep_draft(claim, *assurance)};
 }
 
 }  // namespace flowsign::core

@@ -9,8 +9,8 @@ namespace flowsign::core {
 struct Ruling {
   flowsign_verdict verdict;
   Assurance assurance;
+  CachedBlock* block = nullptr;  // unless rejected, or proved by a splice
   bool from_cache = false;
-  bool settles_block = false;  // the rest of its block will need no check
 };
 
 // Decides whether a claim is authentic: from the cache if it can, and otherwise by a signature
@@ -23,6 +23,8 @@ class Authenticator {
   // Nothing if the cache has no opinion.
   std::optional<Ruling> consult_cache(const Claim& claim);
   Ruling authenticate(const Claim& claim, Session* session, const Clearance& clearance, Nanos now);
+  // For tree claims that have the sender and the shared bytes of `block`: all of them, or none.
+  bool authenticate_siblings(std::span<const Claim> siblings, CachedBlock& block);
 
   // Leaves the cache as it is, but for the level of a block that is there.
   bool raise(const Claim& claim, unsigned level);

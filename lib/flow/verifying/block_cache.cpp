@@ -7,7 +7,7 @@ BlockCache::BlockCache(VerifierCounters& counters)
   static_assert(std::has_single_bit(kSlots), "slots are counted back across zero");
 }
 
-void BlockCache::keep_draft(const Claim& claim, const Assurance& assurance) {
+CachedBlock& BlockCache::keep_draft(const Claim& claim, const Assurance& assurance) {
   draft_->shared.assign(claim.packet.shared.begin(), claim.packet.shared.end());
   draft_->sender = claim.sender;
   draft_->assurance = assurance;
@@ -21,6 +21,7 @@ void BlockCache::keep_draft(const Claim& claim, const Assurance& assurance) {
   names_[slot] = name_of(claim.block());
   newest_ = slot;
   size_ = std::min(size_ + 1, kSlots);
+  return *blocks_[slot];
 }
 
 bool BlockCache::raise(CachedBlock& block, unsigned level) {

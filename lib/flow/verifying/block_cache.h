@@ -36,7 +36,7 @@ class BlockCache {
 
   // Where to assemble a block, so that one that fails displaces nothing.
   CachedBlock& draft() { return *draft_; }
-  void keep_draft(const Claim& claim, const Assurance& assurance);
+  CachedBlock& keep_draft(const Claim& claim, const Assurance& assurance);
 
   [[nodiscard]] bool raise(CachedBlock& block, unsigned level);
   // Returns how many blocks still wait.

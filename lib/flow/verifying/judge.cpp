@@ -58,38 +58,83 @@ void Judge::judge_batch(std::span<const flowsign_datagram> datagrams,
   }
   parts_.leaf_hasher.finish();
 
+  // Once a run of siblings has failed, each is judged alone, so a forgery costs twice at most.
+  size_t alone_until = 0;
   for (size_t i = 0; i < datagrams.size(); ++i) {
-    const auto attempt = [&](const Claim& claim) {
-      return try_claim(claim, datagrams[i], clearance(i));
-    };
-    const flowsign_verdict verdict =
-        screened_[i] == FLOWSIGN_ACCEPTED ? attempt(claims_[i]) : screened_[i];
-    if (verdict == FLOWSIGN_ACCEPTED ||
-        try_other_keys(claims_[i], datagrams[i],
-                       [&](const Claim& other) { return attempt(other) == FLOWSIGN_ACCEPTED; })) {
+    const Ruling ruling = judge_one(i, datagrams[i], clearance(i));
+    if (ruling.block == nullptr || i < alone_until) continue;
+    Session& session = *claims_[i].sender->sessions.find(claims_[i].block().session);
+    const auto siblings = siblings_after(i, datagrams.size(), session);
+    if (siblings.empty()) continue;
+    if (!parts_.authenticator.authenticate_siblings(siblings, *ruling.block)) {
+      alone_until = i + siblings.size();
       continue;
     }
-    parts_.health.rejected(verdict, claims_[i].packet.fields, now_);
-    report(verdict, datagrams[i], nullptr);
+    for (const Claim& sibling : siblings)
+      accept(sibling, session, ruling.assurance, datagrams[++i]);
   }
 }
 
-flowsign_verdict Judge::try_claim(const Claim& claim, const flowsign_datagram& datagram,
-                                  const Clearance& clearance) {
+// Returns the ruling on the claim as it was screened, even if another key then takes it.
+Ruling Judge::judge_one(size_t index, const flowsign_datagram& datagram,
+                        const Clearance& clearance) {
+  const Claim& claim = claims_[index];
+  const Ruling ruling = screened_[index] == FLOWSIGN_ACCEPTED
+                            ? try_claim(claim, datagram, clearance)
+                            : Ruling{screened_[index]};
+  const auto accepted = [&](const Claim& other) {
+    return try_claim(other, datagram, clearance).verdict == FLOWSIGN_ACCEPTED;
+  };
+  if (ruling.verdict != FLOWSIGN_ACCEPTED && !try_other_keys(claim, datagram, accepted)) {
+    parts_.health.rejected(ruling.verdict, claim.packet.fields, now_);
+    report(ruling.verdict, datagram, nullptr);
+  }
+  return ruling;
+}
+
+// The fast path: claims that follow an accepted one, repeat its block's bytes and so have passed
+// the tests of trust and age, and bring ever higher numbers. Only their branches are left to check.
+std::span<const Claim> Judge::siblings_after(size_t index, size_t end,
+                                             const Session& session) const {
+  const Claim& accepted = claims_[index];
+  if (accepted.spliced()) return {};
+  uint32_t highest = session.window.highest();
+  size_t next = index + 1;
+  for (; next < end && screened_[next] == FLOWSIGN_ACCEPTED; ++next) {
+    const Claim& claim = claims_[next];
+    const uint32_t sequence = claim.packet.fields.sequence();
+    if (sequence <= highest || claim.sender != accepted.sender ||
+        !same_bytes(claim.packet.shared, accepted.packet.shared)) {
+      break;
+    }
+    highest = sequence;
+  }
+  return std::span(claims_).subspan(index + 1, next - index - 1);
+}
+
+Ruling Judge::try_claim(const Claim& claim, const flowsign_datagram& datagram,
+                        const Clearance& clearance) {
   const Nanos compromised_at = parts_.settings.compromised_at_ns;
-  if (claim.block().time >= compromised_at) return FLOWSIGN_KEY_NOT_ALLOWED;
+  if (claim.block().time >= compromised_at) return {FLOWSIGN_KEY_NOT_ALLOWED};
   Session* session = claim.sender->sessions.find(claim.block().session);
   const flowsign_verdict novelty = parts_.screen.test_novelty(claim, session, now_);
   if (novelty != FLOWSIGN_ACCEPTED) {
-    return clearance.kind == Clearance::Kind::kSplice ? novelty : examine_repeat(claim, novelty);
+    return {clearance.kind == Clearance::Kind::kSplice ? novelty : examine_repeat(claim, novelty)};
   }
 
   const Ruling ruling =
       parts_.authenticator.authenticate(claim, session, clearance, now_.monotonic_ns);
-  if (ruling.verdict != FLOWSIGN_ACCEPTED) return ruling.verdict;
-  if (ruling.assurance.period.end > compromised_at) return FLOWSIGN_KEY_NOT_ALLOWED;
-  accept(claim, session != nullptr ? *session : open_session(claim), ruling, datagram);
-  return FLOWSIGN_ACCEPTED;
+  if (ruling.verdict != FLOWSIGN_ACCEPTED) return ruling;
+  if (ruling.assurance.period.end > compromised_at) return {FLOWSIGN_KEY_NOT_ALLOWED};
+  if (session == nullptr) session = &open_session(claim);
+  if (!ruling.from_cache) {
+    session->latest_time = std::max(session->latest_time, claim.block().time);
+    session->clock.follow(claim.block().time, now_);
+    session->tickets.confirm(claim.block(),
+                             ruling.block != nullptr && ruling.block->fully_checked());
+  }
+  accept(claim, *session, ruling.assurance, datagram);
+  return ruling;
 }
 
 // Tells an altered copy from a true one. A live flow spends only hashes on that.
@@ -109,22 +154,17 @@ Session& Judge::open_session(const Claim& claim) {
   return sessions.open(parts_.kernel, claim.block(), serial, now_);
 }
 
-void Judge::accept(const Claim& claim, Session& session, const Ruling& ruling,
+void Judge::accept(const Claim& claim, Session& session, const Assurance& assurance,
                    const flowsign_datagram& datagram) {
   const FixedFields& fields = claim.packet.fields;
   const Sender& sender = *claim.sender;
   const uint32_t sequence = fields.sequence();
-  const unsigned level = ruling.assurance.level;
+  const unsigned level = assurance.level;
 
   uint64_t& lost = parts_.counters[FLOWSIGN_VERIFIER_LOST];
   lost -= session.window.missing();
   session.window.accept(sequence);
   lost += session.window.missing();
-  session.latest_time = std::max(session.latest_time, fields.block.time);
-  if (!ruling.from_cache) {
-    session.clock.follow(fields.block.time, now_);
-    session.tickets.confirm(fields.block, ruling.settles_block);
-  }
   if (fields.leaf.kind == LeafKind::kHeartbeat) ++parts_.counters[FLOWSIGN_VERIFIER_HEARTBEATS];
   parts_.health.accepted(fields.leaf.kind, sequence == session.window.highest(), now_.monotonic_ns);
 
@@ -133,8 +173,8 @@ void Judge::accept(const Claim& claim, Session& session, const Ruling& ruling,
       .leaves = 1,
       .kind = fields.leaf.kind,
       .tag = datagram.tag,
-      .origin = {sender.fingerprint.data(), fields.block.time, ruling.assurance.period.end,
-                 session.id, sequence, level, sender.strengths[level]},
+      .origin = {sender.fingerprint.data(), fields.block.time, assurance.period.end, session.id,
+                 sequence, level, sender.strengths[level]},
       .payload = claim.packet.payload,
   };
   report(FLOWSIGN_ACCEPTED, datagram, &leaf.origin);

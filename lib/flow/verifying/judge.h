@@ -33,13 +33,15 @@ class Judge {
  private:
   void judge_batch(std::span<const flowsign_datagram> datagrams,
                    std::span<const Clearance> clearances);
-  flowsign_verdict try_claim(const Claim& claim, const flowsign_datagram& datagram,
-                             const Clearance& clearance);
+  Ruling judge_one(size_t index, const flowsign_datagram& datagram, const Clearance& clearance);
+  std::span<const Claim> siblings_after(size_t index, size_t end, const Session& session) const;
+  Ruling try_claim(const Claim& claim, const flowsign_datagram& datagram,
+                   const Clearance& clearance);
   flowsign_verdict examine_repeat(const Claim& claim, flowsign_verdict verdict);
   template <typename Attempt>
   bool try_other_keys(const Claim& claim, const flowsign_datagram& datagram, Attempt&& attempt);
   Session& open_session(const Claim& claim);
-  void accept(const Claim& claim, Session& session, const Ruling& ruling,
+  void accept(const Claim& claim, Session& session, const Assurance& assurance,
               const flowsign_datagram& datagram);
   void report(flowsign_verdict verdict, const flowsign_datagram& datagram,
               const flowsign_origin* origin) const;

@@ -8,7 +8,7 @@ namespace flowsign::core {
 // Hashes the leaves of several claims together, which is what keeps the hash lanes full.
 class LeafHasher {
  public:
-  static constexpr size_t kBatch = 48;
+  static constexpr size_t kBatch = NodeHasher::kBatch;
 
   LeafHasher(const HashKernel& kernel, std::string_view stream, VerifierCounters& counters)
       : kernel_(kernel), stream_(stream), counters_(counters) {}

@@ -26,7 +26,7 @@ class TicketTrail {
   bool reserve(Ticket ticket);
 
  private:
-  static constexpr size_t kStops = 2 * limits::kTicketReach + 1;
+  static constexpr size_t kStops = std::bit_ceil(2U * limits::kTicketReach + 1);
 
   Stop& stop(int offset) { return stops_[(head_ + kStops + offset) % kStops]; }
   std::optional<int> offset_of(Ticket ticket);
