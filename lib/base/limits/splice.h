@@ -25,7 +25,8 @@ inline constexpr size_t kMaxProofSize = 64 << 20;
 inline constexpr size_t kMaxExtractionBytes = 256 << 20;
 // Signatures of a recording that are remembered, so that each block is checked once.
 inline constexpr size_t kRememberedHeads = 4'096;
-// Nodes remembered while two recordings are compared: some 15,000 datagrams.
-inline constexpr size_t kComparedNodes = 32'768;
+// Nodes remembered while two recordings are compared: 128 MiB, or over a million datagrams.
+inline constexpr size_t kComparedNodes = 2'000'000;
+inline constexpr uint32_t kMaxLatestMessages = 1'000'000;
 
 }  // namespace flowsign::core::limits
