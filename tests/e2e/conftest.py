@@ -110,7 +110,7 @@ def flowsign():
 
 @pytest.fixture(scope="session")
 def keys(tmp_path_factory):
-    """keys("alice", "--scheme", "rsa") has .key and .pub. Tests share them: copy before changing."""
+    """keys("alice", "--scheme", "rsa") has .key and .pub. They are shared: copy to change."""
     made = {}
 
     def get(name="sender", *flags):

@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import pytest
+
 from conftest import wait_until
 from live_support import (
     STREAM,
@@ -38,7 +39,9 @@ def pipe_through(flowsign, keys, receiver):
 @pytest.mark.parametrize("scheme", ["ed25519", "effs", "rsa", "ecdsa"])
 def test_every_scheme_and_chaining(pipe_through, keys, scheme, chaining):
     data = random.Random(1).randbytes(20 * 1316 + 5)
-    stats, output = pipe_through(data, "--chaining", chaining, pair=keys(scheme, "--scheme", scheme))
+    stats, output = pipe_through(
+        data, "--chaining", chaining, pair=keys(scheme, "--scheme", scheme)
+    )
     assert output == data
     assert (stats["delivered"], stats["lost"], sum(stats["rejected"].values())) == (21, 0, 0)
 
@@ -240,8 +243,8 @@ def test_a_low_level_is_shown_and_raised_later(keys, udp, receiver):
     flags = ("--chaining", "each", "--mtu", 9000)
     signed = sign_lines(udp(), keys(*LEVELS).key, numbered(3), *flags)
     recv = receiver("--level", 1, "--allow-weak-level", trust=keys(*LEVELS).pub)
-    last_signature_byte = -33
-    transmit(recv.port, [signed[0], flipped(signed[1], last_signature_byte), signed[2]])
+    in_last_level = -32 - 3 * 256 - 100  # before the fixed fields and the three x values
+    transmit(recv.port, [signed[0], flipped(signed[1], in_last_level), signed[2]])
     recv.wait_for_log("unconfirmed")
     stats = recv.stop()
     assert (stats["delivered"], stats["blocks_raised"], stats["blocks_unconfirmed"]) == (3, 2, 1)

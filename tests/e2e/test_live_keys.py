@@ -4,6 +4,7 @@ import shutil
 import signal
 
 import pytest
+
 from live_support import STREAM, numbered, sign_lines, transmit, url
 
 
@@ -86,10 +87,25 @@ def test_a_removed_key_stops_inside_a_cached_block(keys, udp, receiver, tmp_path
 
 
 def test_a_forward_secure_key_evolves_on_schedule(running, keys):
-    flow = running(keys("evolving", "--forward-secure", "--key-period", "1s", "--lifetime", "10min"))
+    flow = running(
+        keys("evolving", "--forward-secure", "--key-period", "1s", "--lifetime", "10min")
+    )
     versions = set()
     flow.carry_until(lambda: versions.add(flow.key.read_bytes()) or len(versions) == 2)
     flow.reload(flow.send)
     flow.carry_until(lambda: versions.add(flow.key.read_bytes()) or len(versions) == 3)
     sent, _ = flow.stop()
     assert 0 < sent["key_seconds_left"] < 600
+
+
+@pytest.mark.parametrize(
+    ("limit", "allowed"),
+    [("stream=test from=2020-01-01", True), ("stream=other", False), ("before=2020-01-01", False)],
+)
+def test_a_trust_file_limits_a_key(keys, udp, receiver, tmp_path, limit, allowed):
+    lines = [keys("other").pub.read_text().strip(), f"{keys().pub.read_text().strip()} {limit}"]
+    (tmp_path / "trusted").write_text("\ufeff" + "\r\n\r\n".join(lines))
+    recv = receiver(trust=tmp_path / "trusted")
+    transmit(recv.port, sign_lines(udp(), keys().key, numbered(1))[:1])
+    stats = recv.stop()
+    assert (stats["delivered"], stats["rejected"]["key_not_allowed"]) == (allowed, not allowed)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from live_support import STREAM, block_capacity, transmit, url, wire
 
 pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
@@ -27,10 +28,10 @@ def hashes_in(listing):
 def encode(form, to):
     """ffmpeg sends RTCP to the next port unless told otherwise, and that may be someone else's."""
     port = to.rsplit(":", 1)[1]
+    rtp = f"rtp://127.0.0.1:{port}?pkt_size=1328&rtcpport={port}"
     output = {
         "plain": ("-f", "mpegts", f"{to}?pkt_size=1316"),
-        "rtp": ("-f", "rtp_mpegts", "-rtp_muxer_options", "rtpflags=skip_rtcp")
-        + (f"rtp://127.0.0.1:{port}?pkt_size=1328&rtcpport={port}",),
+        "rtp": ("-f", "rtp_mpegts", "-rtp_muxer_options", "rtpflags=skip_rtcp", rtp),
     }[form]
     subprocess.run([*FFMPEG, *SOURCE, "-c:v", "mpeg2video", "-q:v", "2", *output], check=True)
 

@@ -12,7 +12,8 @@ import termios
 import time
 
 import pytest
-from conftest import wait_until
+
+from conftest import ROOT, wait_until
 from live_support import (
     STREAM,
     is_sanitized,
@@ -161,7 +162,9 @@ def endless(start, keys):
 
 
 @pytest.mark.parametrize("scheme", ["ed25519", "effs"])
-def test_stalled_readers_are_reported_and_hold_up_nothing(endless, receiver, keys, tmp_path, scheme):
+def test_stalled_readers_are_reported_and_hold_up_nothing(
+    endless, receiver, keys, tmp_path, scheme
+):
     os.mkfifo(tmp_path / "recording")
     with open(os.open(tmp_path / "recording", os.O_RDONLY | os.O_NONBLOCK)):
         pair = keys(scheme, "--scheme", scheme)
@@ -227,7 +230,9 @@ def test_a_log_that_nobody_reads_holds_up_nothing(spawn, tool, keys, udp, free_p
         recv.stop()
 
 
-def test_an_absent_player_is_reported_once_and_may_come_later(keys, udp, receiver, free_port, tmp_path):
+def test_an_absent_player_is_reported_once_and_may_come_later(
+    keys, udp, receiver, free_port, tmp_path
+):
     port, lines = free_port(), numbered(6)
     signed = sign_lines(udp(), keys().key, lines)
     recv = receiver("--record", tmp_path / "seen", to=url(port))
@@ -241,3 +246,12 @@ def test_an_absent_player_is_reported_once_and_may_come_later(keys, udp, receive
     wait_until(lambda: player.recv(100) == lines[-1])
     assert recv.stop()["outputs"][0]["unheard"] > 0
     assert recv.log.count("nothing is listening") == 1
+
+
+def test_every_counter_is_in_the_manual(start, keys, receiver, udp, tmp_path):
+    recv = receiver("--record", tmp_path / "kept.pcap", to=url(udp()))
+    sent = start("send", "--key", keys().key, "-", url(udp())).finish()
+    received = recv.stop()
+    names = {*sent, *received, *received["rejected"], *received["inputs"][0]} - {"endpoint"}
+    manual = (ROOT / "docs/operating.md").read_text()
+    assert [name for name in names if f"`{name}`" not in manual] == []

@@ -60,6 +60,13 @@ flowsign_verifier_settings verifier_settings_for(const RecvOptions& options) {
   return verifying;
 }
 
+// The library knows nothing of flags.
+Failure receiver_failure(const flowsign_error& error) {
+  const std::string text = error.message;
+  const bool weak = text.find("allow weak") != std::string::npos;
+  return Failure{weak ? text + " (--allow-weak-level)" : text};
+}
+
 RecvService::RecvService(const RecvOptions& options, const flowsign_trust* trust)
     : Service("recv", options.service, writes_standard_output(options)), options_(options) {
   open_receiver(trust);
@@ -114,7 +121,7 @@ void RecvService::open_receiver(const flowsign_trust* trust) {
   flowsign_error error;
   if (flowsign_receiver_new(loop_.get(), trust, &verifying, &settings, &receiver, &error) !=
       FLOWSIGN_OK) {
-    throw Failure(error.message);
+    throw receiver_failure(error);
   }
   receiver_.reset(receiver);
 }
@@ -174,7 +181,7 @@ bool RecvService::complete_reload() {
   if (!reload_.done()) return false;
   flowsign_error error;
   if (flowsign_receiver_set_trust(receiver_.get(), reload_.take().get(), &error) != FLOWSIGN_OK) {
-    throw Failure(error.message);
+    throw receiver_failure(error);
   }
   watch_.forget_keys();
   console_.info("reloaded the trusted keys");
