@@ -33,9 +33,8 @@ bool spliced(const Layout& layout) {
 size_t deepest_tree(const Layout& layout, size_t trailer_room) {
   if (layout.chaining == FLOWSIGN_CHAINING_EACH) return 0;
   const size_t spare = trailer_room - layout.trailer(1);
-  // The signer keeps room for two nodes a level and one more. Where the splice is longer than
-  // usual the blocks are smaller and so more numerous, which is worth about another.
-  return spliced(layout) ? (spare / kLogNodeSize - 2) / 2 : spare / kTreeNodeSize;
+  // A spliced block keeps room for two nodes a level, and one more.
+  return spliced(layout) ? (spare / kLogNodeSize - 1) / 2 : spare / kTreeNodeSize;
 }
 
 }  // namespace

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "capture/reader.h"
+#include "plan/traffic.h"
+
+namespace flowsign::tool {
+
+struct RecordedFlow {
+  plan::Traffic traffic;
+  bool ipv6;
+};
+
+// Takes every UDP datagram that the filter passes as one flow. Throws Failure.
+RecordedFlow read_recorded_flow(const CaptureSource& source);
+
+}  // namespace flowsign::tool
