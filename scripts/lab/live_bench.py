@@ -83,6 +83,7 @@ def rates(folder: Path, name: str) -> Table:
             ratio = reached["flowsign"] / reached[kind]
             table.targets.append(at_least(f"flowsign / {kind}, offloads {mode}", ratio, bound))
     table.notes.append(
+        f"Each trial lasts {_TRIAL_SECONDS:g} s, and what comes over 20 ms after its end is lost. "
         "socat and bare sign nothing; bare is flowsign's socket layer. The source and the sink "
         "share the cores with both relays. CPU is for each datagram, with the kernel's share."
     )

@@ -49,6 +49,11 @@ TEST_CASE("The spellings of other tools name the same endpoints") {
   for (const auto& [text, name] : cases) CHECK(name_or_error(text) == name);
 }
 
+TEST_CASE("A host name is looked up, and IPv4 is preferred") {
+  if (!Network::can_have_links()) return;  // where no query can leave
+  CHECK(name_or_error("udp://localhost:5000") == "udp://127.0.0.1:5000");
+}
+
 TEST_CASE("Options keep their values") {
   const auto endpoint = Endpoint::resolve(
       "udp://239.1.2.3:1?ttl=4&dscp=46&pkt_size=1316&buffer_size=65536", Direction::kOutput);
@@ -81,6 +86,7 @@ TEST_CASE("A bad endpoint is refused with its cause") {
                      {"udp://239.1.2.3:1?dscp=-1", "from 0 to 63"},
                      {"udp://239.1.2.3:1?ttl=1&ttl=2", "given twice"},
                      {"udp://239.1.2.3:1?iface=", "interface is empty"},
+                     {"udp://[ff02::5%a&b]:1", "not the name or address of an interface"},
                      {"udp://[ff02::5%a]:1?iface=b", "two interfaces"},
                      {"udp://10.0.0.1@[ff35::1]:1", "are mixed"},
                      {"udp://232.1.2.3@10.0.0.1:1", "SOURCE@GROUP"},

@@ -194,6 +194,7 @@ TEST_CASE("A slow link holds pushes back and loses nothing") {
   lan.sender.finish();
   lan.receiver.await(payloads.size());
   CHECK(lan.receiver.delivered == payloads);
+  CHECK(lan.sender.waits > 0);
 }
 
 TEST_CASE("A stalled path drops past its queue and does not hold up the other") {

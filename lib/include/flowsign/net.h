@@ -36,7 +36,8 @@ typedef enum flowsign_severity {
   FLOWSIGN_SEVERITY_MAX_ = 0x7fffffff
 } flowsign_severity;
 
-/* One input or output. Inputs come first, then outputs, each in the order given. */
+/* One input or output. Inputs come first, then outputs, each in the order given. With offloads,
+ * the kernel may count the datagrams that it had joined as one drop. */
 typedef struct flowsign_path flowsign_path;
 
 typedef enum flowsign_path_counter {
