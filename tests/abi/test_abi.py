@@ -52,9 +52,7 @@ def test_no_library_prints_exits_or_takes_signals(library):
 
 
 def test_the_core_uses_no_loop_socket_file_clock_or_thread():
-    banned = (
-        r"uv_.*|socket|f?open(64)?|(clock_get)?time|pthread_create|.*(3now|start_thread).*"
-    )
+    banned = r"uv_.*|socket|f?open(64)?|(clock_get)?time|pthread_create|.*(3now|start_thread).*"
     needed = symbols("libflowsign", "--undefined-only")
     assert not {name for name in needed if re.fullmatch(banned, name)}
     assert "libuv" not in output("readelf", "-d", BUILD / "lib/libflowsign.so")

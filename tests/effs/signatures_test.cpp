@@ -73,7 +73,7 @@ TEST_CASE("n - y and n + y are refused, though they square to the same") {
   do {
     signature = signature_of(key);
     twin = n + sign * integer_of(y());
-  } while (twin >> 512 != 0);
+  } while ((twin >> 512) != 0);
   put_integer(y(), twin);
   CHECK_FALSE(key.public_key().verify(kMessage, signature));
 }

@@ -165,7 +165,8 @@ void add_printing_flag(CLI::App& app, const char* flag, void (*print)(const CLI:
     print(app);
     throw CLI::Success();
   };
-  app.add_flag_callback(flag, print_and_stop)->group("");
+  // At once, before the lack of a subcommand is noticed.
+  app.add_flag_callback(flag, print_and_stop)->trigger_on_parse()->group("");
 }
 
 }  // namespace
