@@ -2,7 +2,7 @@
 // They work, but are for measuring only: their secrets are neither wiped nor safe from timing.
 #pragma once
 
-#include "sig/key.h"
+#include "sig/forward/composition.h"
 
 namespace flowsign::comparison {
 
@@ -17,5 +17,8 @@ struct Scheme {
 Scheme make_dsa();
 Scheme make_elgamal();
 Scheme make_rabin();
+
+// DSA keys from seeds, for the forward-secure compositions.
+const core::BaseScheme& dsa_base();
 
 }  // namespace flowsign::comparison
