@@ -67,18 +67,41 @@ void CaptureVerifier::start_verifier(Flow& flow, const UdpAddress& destination) 
   flow.verifier = {verifier, flowsign_verifier_free};
 }
 
-void CaptureVerifier::add(const CapturedDatagram& datagram) {
-  const UdpAddress& destination = datagram.envelope.destination;
-  Flow& flow = !slots_.empty() && slots_.back().envelope.destination == destination
-                   ? *slots_.back().flow
-                   : flow_of(flows_, destination, core::limits::kMaxCaptureDestinations);
-  const core::ByteView bytes = datagram.payload;
-  if (!flow.verifier) {
-    if (core::FixedFields fields; !core::parse_fixed_fields(bytes, fields)) {
-      return flow.findings.count(FLOWSIGN_MALFORMED, datagram.frame);
-    }
-    start_verifier(flow, destination);
+// A recording of redundant paths holds each packet once, under the path that brought it first.
+// Only an authentic packet joins two destinations, or other traffic could.
+void CaptureVerifier::join_paths(Flow& flow, const CapturedDatagram& first) {
+  if (verifying_.stream.empty() || flow.findings.datagrams > 0) return;
+  const std::vector<core::ByteView> segments = split_offloaded(first.payload);
+  const core::ByteView bytes = segments.empty() ? first.payload : segments.front();
+  const flowsign_datagram datagram{bytes.data(), bytes.size(), 0};
+  if (flowsign_verifier_raise(flow.verifier.get(), &datagram, 0) != FLOWSIGN_OK) return;
+  if (named_flow_ == nullptr) {
+    named_flow_ = &flow;
+    return;
   }
+  named_flow_->findings.other_paths.push_back(first.envelope.destination);
+  flow.path_of = named_flow_;
+  flow.verifier.reset();
+}
+
+CaptureVerifier::Flow& CaptureVerifier::flow_for(const CapturedDatagram& datagram) {
+  const UdpAddress& destination = datagram.envelope.destination;
+  if (!slots_.empty() && slots_.back().envelope.destination == destination) {
+    return *slots_.back().flow;
+  }
+  Flow& flow = flow_of(flows_, destination, core::limits::kMaxCaptureDestinations);
+  if (core::FixedFields fields; !flow.verifier && flow.path_of == nullptr &&
+                                core::parse_fixed_fields(datagram.payload, fields)) {
+    start_verifier(flow, destination);
+    join_paths(flow, datagram);
+  }
+  return flow.path_of != nullptr ? *flow.path_of : flow;
+}
+
+void CaptureVerifier::add(const CapturedDatagram& datagram) {
+  Flow& flow = flow_for(datagram);
+  if (!flow.verifier) return flow.findings.count(FLOWSIGN_MALFORMED, datagram.frame);
+  const core::ByteView bytes = datagram.payload;
   if (batch_bytes_.size() + bytes.size() > kVerifyBatchBytes ||
       slots_.size() == kVerifyBatchDatagrams) {
     verify_batch();
@@ -130,6 +153,7 @@ Findings CaptureVerifier::finish() {
   verify_batch();
   Findings all;
   for (const auto& [destination, flow] : flows_) {
+    if (flow.path_of != nullptr) continue;
     FlowFindings& findings = all[destination] = flow.findings;
     flowsign_verifier* verifier = flow.verifier.get();
     if (verifier == nullptr) continue;

@@ -33,6 +33,7 @@ class CaptureVerifier {
     std::unique_ptr<flowsign_verifier, decltype(&flowsign_verifier_free)> verifier{nullptr,
                                                                                    nullptr};
     std::vector<flowsign_datagram> batch;
+    Flow* path_of = nullptr;  // the flow that takes this destination's datagrams instead
   };
 
   // A datagram of the batch. Its index is its tag.
@@ -56,6 +57,8 @@ class CaptureVerifier {
   static void on_report(void* user, const flowsign_report* report);
   static void on_deliver(void* user, const flowsign_message* message);
   void start_verifier(Flow& flow, const UdpAddress& destination);
+  void join_paths(Flow& flow, const CapturedDatagram& first);
+  Flow& flow_for(const CapturedDatagram& datagram);
   void verify_batch();
   void push(Flow& flow);
   void write_delivered();
@@ -64,6 +67,7 @@ class CaptureVerifier {
   CaptureVerifying verifying_;
   CaptureWriter* output_;
   std::map<UdpAddress, Flow> flows_;
+  Flow* named_flow_ = nullptr;  // the first to carry `verifying_.stream`
   size_t verifier_count_ = 0;
 
   core::Bytes batch_bytes_;  // never grows past its capacity, so views into it last

@@ -6,8 +6,7 @@
 #include <compare>
 #include <string>
 
-#include "base/bytes.h"
-#include "base/limits/capture.h"
+#include "capture/link.h"
 
 namespace flowsign::tool {
 
@@ -36,8 +35,7 @@ struct Envelope {
   uint8_t traffic_class = 0;
   uint8_t hop_limit = 64;
   bool checksummed = true;  // IPv4 senders may leave the UDP checksum zero
-  uint8_t link_size = 0;
-  std::array<uint8_t, core::limits::kMaxLinkHeader> link{};
+  LinkHeader link;
 };
 
 struct CapturedDatagram {

@@ -1,7 +1,8 @@
+#include "capture/flag_types.h"
+#include "capture/inspect.h"
 #include "capture/sign.h"
 #include "capture/verify.h"
 #include "commands.h"
-#include "common/flag_types.h"
 
 namespace flowsign::tool {
 namespace {
@@ -20,27 +21,11 @@ Examples:
   flowsign verify --trust tv.pub signed.pcap
   flowsign verify --trust tv.pub --compromised-at 2031-05-01 recording.pcap original.pcap)";
 
-// An empty path, as from an unset shell variable, must not pass for an omitted one.
-CLI::Option* add_path(CLI::App& command, const std::string& name, std::string& path,
-                      const std::string& help) {
-  const auto take = [&path](const std::string& text) {
-    if (text.empty()) throw Failure("the path is empty");
-    path = text;
-  };
-  return add_parsed(command, name, help, take)->type_name("");
-}
-
-void add_filter(CLI::App& command, CaptureSource& source) {
-  command
-      .add_option("--filter", source.filter, "Read only what this matches, written as for tcpdump")
-      ->type_name("BPF");
-}
-
 void add_run_flags(CLI::App& command, RunPaths& paths) {
   add_path(command, "IN", paths.source.path,
            "A pcap or pcapng file, plain or gzipped; - for standard input")
       ->required();
-  add_filter(command, paths.source);
+  add_filter(command, paths.source.filter);
   add_stats_json(command, paths.stats);
 }
 
@@ -82,13 +67,8 @@ void add_verify(CLI::App& app, Action& action) {
   const auto options = std::make_shared<VerifyOptions>();
   CLI::App& verify = *app.add_subcommand("verify", "Check a signed capture or a recording");
   verify.footer(kVerifyHelp);
-  verify
-      .add_option("--trust", options->trust_paths, "A public key or a trust file; may be repeated")
-      ->required()
-      ->allow_extra_args(false)
-      ->type_name("FILE");
-  add_time(verify, "--compromised-at", options->verifying.compromised_at_ns,
-           "Accept only what a forward-secure key signed in periods that had ended by then");
+  add_trust_files(verify, options->trust_paths);
+  add_compromised_at(verify, options->verifying.compromised_at_ns);
   add_stream(verify, options->verifying.stream);
   add_run_flags(verify, options->paths);
   add_path(verify, "OUT", options->paths.output,
@@ -96,11 +76,27 @@ void add_verify(CLI::App& app, Action& action) {
   verify.callback([&action, options] { action = [options] { return run_verify(*options); }; });
 }
 
+void add_inspect(CLI::App& app, Action& action) {
+  const auto options = std::make_shared<InspectOptions>();
+  CLI::App& inspect =
+      *app.add_subcommand("inspect", "Explain a key, a packet, a capture or a proof");
+  inspect.footer(
+      "It verifies nothing, and prints no secret. A packet is one signed datagram, as bytes or in "
+      "hex.");
+  add_path(inspect, "FILE", options->source.path, "What to explain; - for standard input")
+      ->required();
+  add_filter(inspect, options->source.filter);
+  add_number(inspect, "--frame", options->frame,
+             "Explain the packet in this frame of a capture, counted from 1", 1, UINT32_MAX);
+  inspect.callback([&action, options] { action = [options] { return run_inspect(*options); }; });
+}
+
 }  // namespace
 
 void add_capture_commands(CLI::App& app, Action& action) {
   add_sign(app, action);
   add_verify(app, action);
+  add_inspect(app, action);
 }
 
 }  // namespace flowsign::tool

@@ -6,7 +6,7 @@
 #include <array>
 #include <string>
 
-#include "base/bytes.h"
+#include "capture/datagram.h"
 #include "capture/gaps.h"
 
 namespace flowsign::tool {
@@ -25,6 +25,7 @@ struct FlowFindings {
   };
 
   std::string stream;
+  std::vector<UdpAddress> other_paths;
   // By verdict. Replayed and stale count only copies that the sender did sign.
   std::array<Tally, FLOWSIGN_KEY_NOT_ALLOWED + 1> verdicts;
   uint64_t datagrams = 0;

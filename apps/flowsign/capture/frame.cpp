@@ -1,10 +1,6 @@
 #include "capture/frame.h"
 
-#include <net/ethernet.h>
 #include <netinet/in.h>
-#include <pcap/pcap.h>
-
-#include <algorithm>
 
 #include "base/reader.h"
 #include "base/writer.h"
@@ -15,44 +11,6 @@ namespace {
 using core::ByteView;
 using core::Reader;
 using core::Writer;
-
-struct LinkLayout {
-  int type;
-  size_t size;
-  std::optional<size_t> ethertype_offset;
-};
-
-constexpr std::array<LinkLayout, 8> kLinks{{
-    {DLT_EN10MB, 14, 12},
-    {DLT_LINUX_SLL, 16, 14},
-    {DLT_LINUX_SLL2, 20, 0},
-    {DLT_RAW, 0, {}},
-    {DLT_IPV4, 0, {}},
-    {DLT_IPV6, 0, {}},
-    {DLT_NULL, 4, {}},
-    {DLT_LOOP, 4, {}},
-}};
-
-auto find_link(int link_type) {
-  return std::ranges::find(kLinks, link_type, &LinkLayout::type);
-}
-
-// 802.1Q, 802.1ad, and the value that stacked tags had before 802.1ad.
-bool is_vlan_tag(uint16_t ethertype) {
-  return ethertype == ETHERTYPE_VLAN || ethertype == 0x88a8 || ethertype == 0x9100;
-}
-
-// Where the IP header starts, if there is one.
-std::optional<size_t> find_ip(const LinkLayout& link, ByteView frame) {
-  if (frame.size() <= link.size) return {};
-  if (!link.ethertype_offset) return link.size;
-  uint16_t ethertype = Reader(frame.subspan(*link.ethertype_offset)).u16();
-  Reader reader(frame.subspan(link.size));
-  while (is_vlan_tag(ethertype)) ethertype = static_cast<uint16_t>(reader.u32());
-  if (ethertype != ETHERTYPE_IP && ethertype != ETHERTYPE_IPV6) return {};
-  if (reader.remaining() == 0) return {};
-  return frame.size() - reader.remaining();
-}
 
 FrameKind parse_ipv4(Reader reader, Envelope& envelope, IpPacket& packet) {
   const size_t header_size = (reader.u8() & 0xf) * size_t{4};
@@ -134,20 +92,12 @@ void write_ip_header(const Envelope& envelope, size_t udp_size, core::MutableByt
 
 }  // namespace
 
-bool is_supported_link(int link_type) {
-  return find_link(link_type) != kLinks.end();
-}
-
-FrameKind parse_ip(int link_type, ByteView frame, Envelope& envelope, IpPacket& packet) {
-  const auto link = find_link(link_type);
-  const auto start = link == kLinks.end() ? std::nullopt : find_ip(*link, frame);
-  if (!start || *start > envelope.link.size()) return FrameKind::kOther;
-  envelope.link_size = static_cast<uint8_t>(*start);
-  std::ranges::copy(frame.first(*start), envelope.link.begin());
-  const Reader reader(frame.subspan(*start));
-  const int version = frame[*start] >> 4;
-  if (version == 4) return parse_ipv4(reader, envelope, packet);
-  if (version == 6) return parse_ipv6(reader, envelope, packet);
+FrameKind parse_ip(const LinkLayer& link, ByteView frame, Envelope& envelope, IpPacket& packet) {
+  if (!link.read_header(frame, envelope.link)) return FrameKind::kOther;
+  const ByteView ip = frame.subspan(envelope.link.size);
+  const int version = ip[0] >> 4;
+  if (version == 4) return parse_ipv4(Reader(ip), envelope, packet);
+  if (version == 6) return parse_ipv6(Reader(ip), envelope, packet);
   return FrameKind::kOther;
 }
 
@@ -165,9 +115,10 @@ FrameKind parse_udp(ByteView body, CapturedDatagram& datagram) {
 void build_frame(const Envelope& envelope, ByteView payload, core::Bytes& frame) {
   const bool ipv6 = envelope.destination.ipv6;
   const size_t udp_size = kUdpHeader + payload.size();
-  frame.resize(envelope.link_size + ip_header_size(ipv6) + udp_size);
+  const size_t ip_size = ip_header_size(ipv6) + udp_size;
+  frame.resize(envelope.link.size + ip_size);
   Writer writer(frame);
-  writer.bytes(ByteView(envelope.link).first(envelope.link_size));
+  envelope.link.write(writer.reserve(envelope.link.size), ip_size);
   const core::MutableBytes ip = writer.reserve(ip_header_size(ipv6));
   write_ip_header(envelope, udp_size, ip);
   const core::MutableBytes udp = writer.reserve(udp_size);

@@ -1,4 +1,4 @@
-// The link, IP and UDP headers of one frame, read and written.
+// The IP and UDP headers of one frame, read and written.
 #pragma once
 
 #include <optional>
@@ -30,11 +30,9 @@ struct IpPacket {
   std::optional<Fragment> fragment;
 };
 
-// Link types are libpcap's DLT_ values.
-bool is_supported_link(int link_type);
-
 // Fills `envelope` but for its time, ports and checksum flag. `packet` is valid for kUdp only.
-FrameKind parse_ip(int link_type, core::ByteView frame, Envelope& envelope, IpPacket& packet);
+FrameKind parse_ip(const LinkLayer& link, core::ByteView frame, Envelope& envelope,
+                   IpPacket& packet);
 
 // Completes `datagram` from the body of a whole IP packet. Checksums go unread: with offloading,
 // a capture taken at the sender holds wrong ones.

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "common/failure.h"
@@ -22,26 +23,65 @@ constexpr size_t kCaptureReadSize = size_t{128} << 10;
 constexpr int64_t kProgressStep = int64_t{4} << 20;
 constexpr int64_t kProgressWidth = 40;
 
+volatile std::sig_atomic_t endless_descriptor = -1;
+volatile std::sig_atomic_t ended_by_signal = 0;
+
+// The interrupted read starts again and meets the end, so nothing that was read is lost.
+void end_input(int /*signal*/) {
+  const int cause = errno;
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), endless_descriptor);
+  ended_by_signal = 1;
+  errno = cause;
+}
+
+void handle_stop_signals(void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
 }  // namespace
 
 CaptureInput::CaptureInput(const std::string& path, bool progress)
     : name_(path == "-" ? "standard input" : quote(path)),
+      descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
       buffer_(kCaptureReadSize),
       progress_(progress && isatty(STDERR_FILENO) != 0) {
-  const int fd = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (fd < 0) throw Failure(fmt::format("cannot open {}: {}", name_, std::strerror(errno)));
+  if (descriptor_ < 0)
+    throw Failure(fmt::format("cannot open {}: {}", name_, std::strerror(errno)));
   struct stat status {};
-  if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
-  file_ = gzdopen(fd, "rb");
+  if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+  file_ = gzdopen(descriptor_, "rb");
   if (file_ == nullptr) {
-    close(fd);
+    close(descriptor_);
     throw std::bad_alloc();
   }
 }
 
 CaptureInput::~CaptureInput() {
+  if (endless_descriptor == descriptor_) handle_stop_signals(SIG_DFL);
   erase_progress();
   gzclose(file_);
+}
+
+core::ByteView CaptureInput::peek(size_t size) {
+  const size_t held = peeked_.size();
+  if (size <= held) return core::ByteView(peeked_).first(size);
+  peeked_.resize(size);
+  peeked_.resize(held + gzfread(&peeked_[held], 1, size - held, file_));
+  if (!error().empty()) throw Failure(fmt::format("cannot read {}: {}", name_, error()));
+  return peeked_;
+}
+
+void CaptureInput::end_on_signal() {
+  if (size_ > 0) return;
+  endless_descriptor = descriptor_;
+  handle_stop_signals(end_input);
+}
+
+bool CaptureInput::interrupted() const {
+  return ended_by_signal != 0 && endless_descriptor == descriptor_;
 }
 
 std::FILE* CaptureInput::open_stream() {
@@ -56,6 +96,12 @@ std::FILE* CaptureInput::open_stream() {
 }
 
 ssize_t CaptureInput::read(char* data, size_t size) {
+  if (!peeked_.empty()) {
+    const auto count = static_cast<ssize_t>(std::min(size, peeked_.size()));
+    std::copy_n(peeked_.begin(), count, data);
+    peeked_.erase(peeked_.begin(), peeked_.begin() + count);
+    return count;
+  }
   if (progress_) draw_progress();
   return gzread(file_, data, static_cast<unsigned>(std::min(size, kCaptureReadSize)));
 }

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
+
 struct gzFile_s;
 
 namespace flowsign::tool {
@@ -18,6 +20,10 @@ class CaptureInput {
   CaptureInput(const CaptureInput&) = delete;
   CaptureInput& operator=(const CaptureInput&) = delete;
 
+  // Before `open_stream`: up to `size` bytes from the start, which the stream will still give.
+  core::ByteView peek(size_t size);
+  // A pipe may have no end, so SIGINT and SIGTERM give it one. A file is read whole or not at all.
+  void end_on_signal();
   // Call once. The caller closes the stream, before this object goes.
   std::FILE* open_stream();
 
@@ -25,6 +31,7 @@ class CaptureInput {
   const std::string& name() const { return name_; }
   // The gzip stream stopped before its end.
   bool cut() const;
+  bool interrupted() const;
   // Why reading failed; empty if it did not.
   std::string error() const;
   void erase_progress();
@@ -34,7 +41,9 @@ class CaptureInput {
   void draw_progress();
 
   std::string name_;
+  int descriptor_;
   gzFile_s* file_ = nullptr;
+  core::Bytes peeked_;
   std::vector<char> buffer_;
   int64_t size_ = 0;  // 0 for a pipe
   bool progress_;

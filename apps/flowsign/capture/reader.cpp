@@ -17,47 +17,39 @@ core::Nanos time_of(const pcap_pkthdr& header) {
   return static_cast<uint32_t>(header.ts.tv_sec) * core::kSecond + fraction;
 }
 
+pcap* open_pcap(CaptureInput& input) {
+  std::array<char, PCAP_ERRBUF_SIZE> error{};
+  std::FILE* stream = input.open_stream();
+  pcap* handle =
+      pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, error.data());
+  if (handle != nullptr) return handle;
+  std::fclose(stream);
+  throw Failure(
+      fmt::format("cannot read {} as a capture ({}); give a pcap or pcapng file, plain or gzipped",
+                  input.name(), input.error().empty() ? error.data() : input.error()));
+}
+
+LinkLayer link_of(pcap* handle, const std::string& name) {
+  const int type = pcap_datalink(handle);
+  if (const std::optional<LinkLayer> link = LinkLayer::find(type)) return *link;
+  throw Failure(
+      fmt::format("{} holds frames of type \"{}\"; capture on an Ethernet, loopback or raw IP "
+                  "interface, or on \"any\"",
+                  name, pcap_datalink_val_to_description_or_dlt(type)));
+}
+
 }  // namespace
 
-void CaptureReader::Release::operator()(pcap* handle) const {
+void CaptureReader::Close::operator()(pcap* handle) const {
   pcap_close(handle);
 }
 
-void CaptureReader::Release::operator()(bpf_program* program) const {
-  pcap_freecode(program);
-  delete program;
-}
-
 CaptureReader::CaptureReader(const CaptureSource& source)
-    : path_(source.path), input_(source.path, source.progress) {
-  std::array<char, PCAP_ERRBUF_SIZE> error{};
-  std::FILE* stream = input_.open_stream();
-  pcap_.reset(
-      pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, error.data()));
-  if (!pcap_) {
-    std::fclose(stream);
-    const std::string cause = input_.error().empty() ? error.data() : input_.error();
-    throw Failure(
-        fmt::format("cannot read {} as a capture ({}); give a pcap or pcapng file, "
-                    "plain or gzipped",
-                    name(), cause));
-  }
-  link_type_ = pcap_datalink(pcap_.get());
-  if (!is_supported_link(link_type_)) {
-    throw Failure(
-        fmt::format("{} holds frames of type \"{}\"; capture on an Ethernet, loopback or "
-                    "raw IP interface, or on \"any\"",
-                    name(), pcap_datalink_val_to_description_or_dlt(link_type_)));
-  }
-  if (!source.filter.empty()) compile_filter(source.filter);
-}
+    : CaptureReader(std::make_unique<CaptureInput>(source.path, source.progress), source.filter) {}
 
-void CaptureReader::compile_filter(const std::string& filter) {
-  filter_.reset(new bpf_program{});
-  if (pcap_compile(pcap_.get(), filter_.get(), filter.c_str(), 1, PCAP_NETMASK_UNKNOWN) != 0) {
-    throw Failure(fmt::format("bad filter ({}); write it as for tcpdump, such as 'udp port 5004'",
-                              pcap_geterr(pcap_.get())));
-  }
+CaptureReader::CaptureReader(std::unique_ptr<CaptureInput> input, const std::string& filter)
+    : input_(std::move(input)), pcap_(open_pcap(*input_)), link_(link_of(pcap_.get(), name())) {
+  if (!filter.empty()) filter_.emplace(pcap_.get(), filter);
 }
 
 const CapturedDatagram* CaptureReader::next() {
@@ -80,8 +72,8 @@ const CapturedDatagram* CaptureReader::next() {
 
 void CaptureReader::finish(int status) {
   finished_ = true;
-  input_.erase_progress();
-  if (const std::string error = input_.error(); !error.empty()) {
+  input_->erase_progress();
+  if (const std::string error = input_->error(); !error.empty()) {
     throw Failure(fmt::format("cannot read {} past frame {}: {}", name(), totals_.frames, error));
   }
   if (status == PCAP_ERROR && std::feof(pcap_file(pcap_.get())) == 0) {
@@ -90,21 +82,18 @@ void CaptureReader::finish(int status) {
                     "interface, with editcap or tshark",
                     name(), totals_.frames, pcap_geterr(pcap_.get())));
   }
-  totals_.cut = status == PCAP_ERROR || input_.cut();
+  totals_.cut = status == PCAP_ERROR || input_->cut();
 }
 
 bool CaptureReader::selects(core::ByteView frame, size_t wire_size) {
-  if (!filter_) return true;
-  const pcap_pkthdr header{.caplen = static_cast<uint32_t>(frame.size()),
-                           .len = static_cast<uint32_t>(wire_size)};
-  if (pcap_offline_filter(filter_.get(), &header, frame.data()) != 0) return true;
+  if (!filter_ || filter_->matches(link_, datagram_.envelope.link, frame, wire_size)) return true;
   ++totals_.filtered;
   return false;
 }
 
 bool CaptureReader::take_frame(core::ByteView frame, size_t wire_size) {
   IpPacket packet;
-  FrameKind kind = parse_ip(link_type_, frame, datagram_.envelope, packet);
+  FrameKind kind = parse_ip(link_, frame, datagram_.envelope, packet);
   if (kind == FrameKind::kOther) {
     ++totals_.other;
     return false;
@@ -133,7 +122,9 @@ bool CaptureReader::take_fragment(const IpPacket& packet) {
 
 std::vector<std::string> CaptureReader::warnings() const {
   std::vector<std::string> warnings;
-  if (totals_.cut) {
+  if (input_->interrupted()) {
+    warnings.push_back(fmt::format("a signal ended {} after frame {}", name(), totals_.frames));
+  } else if (totals_.cut) {
     warnings.push_back(
         fmt::format("{} is cut short after frame {}; the frames before the cut "
                     "were read",
@@ -156,9 +147,7 @@ std::vector<std::string> CaptureReader::warnings() const {
         fmt::format("frames skipped for impossible IP or UDP lengths: {}", totals_.damaged));
   }
   if (totals_.datagrams == 0 && totals_.filtered > 0) {
-    warnings.emplace_back(
-        "the filter matches no datagram; for tagged frames start it with "
-        "'vlan and'");
+    warnings.emplace_back("the filter matches no datagram; `flowsign inspect` lists the flows");
   }
   return warnings;
 }

@@ -3,11 +3,9 @@
 
 #include <memory>
 
+#include "capture/filter.h"
 #include "capture/input.h"
 #include "capture/reassembly.h"
-
-struct pcap;
-struct bpf_program;
 
 namespace flowsign::tool {
 
@@ -32,36 +30,33 @@ struct CaptureTotals {
 class CaptureReader {
  public:
   explicit CaptureReader(const CaptureSource& source);
+  CaptureReader(std::unique_ptr<CaptureInput> input, const std::string& filter);
 
   // Null at the end, which a cut file reaches early. Valid until the next call.
   const CapturedDatagram* next();
 
-  const std::string& path() const { return path_; }
   // The path, safe to print.
-  const std::string& name() const { return input_.name(); }
-  int link_type() const { return link_type_; }
+  const std::string& name() const { return input_->name(); }
+  int link_type() const { return link_.type; }
   const CaptureTotals& totals() const { return totals_; }
   // A sentence for each way in which datagrams went unread so far: a cut file, a short snap
   // length, missing fragments. Show them to the user.
   std::vector<std::string> warnings() const;
 
  private:
-  struct Release {
+  struct Close {
     void operator()(pcap* handle) const;
-    void operator()(bpf_program* program) const;
   };
 
-  void compile_filter(const std::string& filter);
   bool selects(core::ByteView frame, size_t wire_size);
   bool take_frame(core::ByteView frame, size_t wire_size);
   bool take_fragment(const IpPacket& packet);
   void finish(int status);
 
-  std::string path_;
-  CaptureInput input_;
-  std::unique_ptr<pcap, Release> pcap_;
-  std::unique_ptr<bpf_program, Release> filter_;
-  int link_type_ = 0;
+  std::unique_ptr<CaptureInput> input_;
+  std::unique_ptr<pcap, Close> pcap_;
+  LinkLayer link_;
+  std::optional<FrameFilter> filter_;
   bool finished_ = false;
   Reassembly reassembly_;
   core::Bytes rebuilt_;

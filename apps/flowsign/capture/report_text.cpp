@@ -14,6 +14,10 @@ std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string field_line(std::string_view name, std::string_view value) {
+  return fmt::format("  {:<13}{}\n", name, value);
+}
+
 void print_report(int descriptor, std::string_view text) {
   if (write_fully(descriptor, text) == text.size()) return;
   throw Failure(fmt::format("cannot write the report: {}", std::strerror(errno)));

@@ -10,6 +10,9 @@ namespace flowsign::tool {
 // "1 frame" or "2 frames".
 std::string counted(uint64_t count, std::string_view noun);
 
+// An indented line with a name and its value.
+std::string field_line(std::string_view name, std::string_view value);
+
 // Throws Failure if it cannot be written, as on a full disk.
 void print_report(int descriptor, std::string_view text);
 

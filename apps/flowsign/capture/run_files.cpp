@@ -10,6 +10,28 @@
 namespace flowsign::tool {
 namespace {
 
+// Runs before any file is opened, since opening the statistics empties their file.
+const RunPaths& checked(const RunPaths& paths, std::vector<std::string> taken) {
+  if (paths.output == "-" && isatty(STDOUT_FILENO) != 0) {
+    throw Failure("a capture is not for a terminal; name a file, or redirect standard output");
+  }
+  if (paths.stats == "-") throw Failure("--stats-json takes a file, such as /dev/stderr");
+  taken.push_back(paths.source.path == "-" ? "/dev/stdin" : paths.source.path);
+  const std::string output = paths.output == "-" ? "/dev/stdout" : paths.output;
+  refuse_overwrite(output, taken);
+  if (!output.empty()) taken.push_back(output);
+  refuse_overwrite(paths.stats, taken);
+  return paths;
+}
+
+CaptureReader open_stoppable(const CaptureSource& source) {
+  auto input = std::make_unique<CaptureInput>(source.path, source.progress);
+  input->end_on_signal();
+  return {std::move(input), source.filter};
+}
+
+}  // namespace
+
 void refuse_overwrite(const std::string& output, const std::vector<std::string>& taken) {
   // A terminal or /dev/null can serve twice.
   std::error_code missing;
@@ -21,23 +43,10 @@ void refuse_overwrite(const std::string& output, const std::vector<std::string>&
   }
 }
 
-// Runs before any file is opened, since opening the statistics empties their file.
-const RunPaths& checked(const RunPaths& paths, std::vector<std::string> taken) {
-  if (paths.output == "-" && isatty(STDOUT_FILENO) != 0) {
-    throw Failure("a capture is not for a terminal; name a file, or redirect standard output");
-  }
-  taken.push_back(paths.source.path == "-" ? "/dev/stdin" : paths.source.path);
-  const std::string output = paths.output == "-" ? "/dev/stdout" : paths.output;
-  refuse_overwrite(output, taken);
-  if (!output.empty()) taken.push_back(output);
-  refuse_overwrite(paths.stats, taken);
-  return paths;
-}
-
-}  // namespace
-
 RunFiles::RunFiles(const RunPaths& paths, const std::vector<std::string>& key_paths)
-    : reader_(checked(paths, key_paths).source), stats_(paths.stats) {
+    : input_path_(checked(paths, key_paths).source.path),
+      reader_(open_stoppable(paths.source)),
+      stats_(paths.stats) {
   if (paths.output == "-") {
     writer_.emplace(STDOUT_FILENO, "standard output", reader_.link_type());
   } else if (!paths.output.empty()) {
@@ -48,7 +57,7 @@ RunFiles::RunFiles(const RunPaths& paths, const std::vector<std::string>& key_pa
 
 void RunFiles::write_stats(Stats stats) {
   const CaptureTotals& totals = reader_.totals();
-  stats.inputs.push_back({reader_.path(), {}});
+  stats.inputs.push_back({input_path_, {}});
   Counters& counters = stats.inputs.back().counters;
   counters.add("frames", totals.frames);
   counters.add("datagrams", totals.datagrams);

@@ -10,6 +10,9 @@
 
 namespace flowsign::tool {
 
+// Throws if `output` is one of `taken`, under whatever name.
+void refuse_overwrite(const std::string& output, const std::vector<std::string>& taken);
+
 struct RunPaths {
   CaptureSource source;
   std::string output;  // "-" is standard output; empty writes nothing
@@ -47,6 +50,7 @@ class RunFiles {
 
   void say_warnings() const;
 
+  std::string input_path_;
   CaptureReader reader_;
   std::optional<OutputFile> file_;
   std::optional<CaptureWriter> writer_;

@@ -7,8 +7,8 @@
 
 namespace flowsign::core::limits {
 
-// Linux cooked v2 or Ethernet, with up to four VLAN tags.
-inline constexpr size_t kMaxLinkHeader = 36;
+// Linux cooked v2 with PPPoE and four tags or labels, or Ethernet with more.
+inline constexpr size_t kMaxLinkHeader = 44;
 
 // Fragmented datagrams awaiting the rest: 16 MiB at most. The oldest gives way.
 inline constexpr size_t kMaxReassemblies = 256;

@@ -1,0 +1,33 @@
+// A BPF filter. Unlike tcpdump's, it sees through VLAN, MPLS and PPPoE unless it names one, so
+// that "udp port 5004" picks a flow wherever it was captured.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "capture/link.h"
+
+struct pcap;
+struct bpf_program;
+
+namespace flowsign::tool {
+
+class FrameFilter {
+ public:
+  // Throws Failure.
+  FrameFilter(pcap* capture, const std::string& expression);
+
+  bool matches(const LinkLayer& link, const LinkHeader& header, core::ByteView frame,
+               size_t wire_size);
+
+ private:
+  struct Free {
+    void operator()(bpf_program* program) const;
+  };
+
+  std::unique_ptr<bpf_program, Free> program_;
+  bool names_tags_;
+  core::Bytes untagged_;
+};
+
+}  // namespace flowsign::tool

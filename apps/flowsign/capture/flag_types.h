@@ -1,0 +1,35 @@
+// Flags of the subcommands that read captures. Only a flags.cpp includes this.
+#pragma once
+
+#include "common/flag_types.h"
+
+namespace flowsign::tool {
+
+// An empty path, as from an unset shell variable, must not pass for an omitted one.
+inline CLI::Option* add_path(CLI::App& command, const std::string& name, std::string& path,
+                             const std::string& help) {
+  const auto take = [&path](const std::string& text) {
+    if (text.empty()) throw Failure("the path is empty");
+    path = text;
+  };
+  return add_parsed(command, name, help, take)->type_name("");
+}
+
+inline void add_filter(CLI::App& command, std::string& filter) {
+  command.add_option("--filter", filter, "Read only what this matches, written as for tcpdump")
+      ->type_name("BPF");
+}
+
+inline void add_trust_files(CLI::App& command, std::vector<std::string>& paths) {
+  command.add_option("--trust", paths, "A public key or a trust file; may be repeated")
+      ->required()
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+}
+
+inline void add_compromised_at(CLI::App& command, int64_t& wall_ns) {
+  add_time(command, "--compromised-at", wall_ns,
+           "Accept only what a forward-secure key signed in periods that had ended by then");
+}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,76 @@
+#include "capture/inspect.h"
+
+#include <sodium.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/limits/flow.h"
+#include "base/reader.h"
+#include "capture/describe_capture.h"
+#include "capture/describe_packet.h"
+#include "capture/report_text.h"
+#include "common/failure.h"
+#include "common/text.h"
+#include "keys/describe.h"
+
+namespace flowsign::tool {
+namespace {
+
+// Two digits and a separator for each byte, and room for line ends.
+constexpr size_t kMaxPacketText = 4 * core::limits::kMaxDatagram;
+
+// pcap with microseconds and with nanoseconds, in both byte orders, and pcapng.
+bool starts_capture(CaptureInput& input) {
+  constexpr std::array<uint32_t, 5> kMagic{0xa1b2c3d4, 0xd4c3b2a1, 0xa1b23c4d, 0x4d3cb2a1,
+                                           0x0a0d0d0a};
+  return std::ranges::count(kMagic, core::Reader(input.peek(4)).u32()) > 0;
+}
+
+std::string inspect_capture(std::unique_ptr<CaptureInput> input, const InspectOptions& options) {
+  input->end_on_signal();
+  CaptureReader reader(std::move(input), options.source.filter);
+  if (options.frame != 0) return describe_frame(reader, options.frame);
+  std::string text = describe_capture(reader);
+  for (const std::string& warning : reader.warnings()) say(warning);
+  return text;
+}
+
+// As bytes, or as the hex that tshark and Wireshark give.
+std::optional<std::string> inspect_packet(core::ByteView content) {
+  core::Bytes bytes(core::limits::kMaxDatagram);
+  size_t size = 0;
+  const bool hex =
+      !content.empty() &&
+      sodium_hex2bin(bytes.data(), bytes.size(), reinterpret_cast<const char*>(content.data()),
+                     content.size(), ": \r\n", &size, nullptr) == 0;
+  return describe_packet(hex ? core::ByteView(bytes).first(size) : content);
+}
+
+// These read by path, which a pipe allows only once.
+std::optional<std::string> inspect_stored(const std::string& path) {
+  const std::string file = path == "-" ? "/dev/stdin" : path;
+  if (std::error_code error; !std::filesystem::is_regular_file(file, error)) return {};
+  return describe_key_file(file);
+}
+
+std::string inspect_file(const InspectOptions& options) {
+  const CaptureSource& source = options.source;
+  const bool wants_capture = options.frame != 0 || !source.filter.empty();
+  if (auto text = wants_capture ? std::nullopt : inspect_stored(source.path)) return *text;
+  auto input = std::make_unique<CaptureInput>(source.path, source.progress);
+  if (wants_capture || starts_capture(*input)) return inspect_capture(std::move(input), options);
+  if (auto text = inspect_packet(input->peek(kMaxPacketText))) return *text;
+  throw Failure(input->name() +
+                " is not a capture or a signed packet, nor a file with a key or a proof");
+}
+
+}  // namespace
+
+int run_inspect(const InspectOptions& options) {
+  print_report(STDOUT_FILENO, inspect_file(options));
+  return 0;
+}
+
+}  // namespace flowsign::tool
