@@ -14,14 +14,13 @@ constexpr double kRunNanoseconds = 200e6;
 // Serves all that wait, up to the number given, and returns how many that was.
 using Server = std::function<size_t(size_t waiting)>;
 
-double overload_rate(const Server& serve, size_t batch) {
-  double best = 0;
-  for (int round = 0; round < 5; ++round) {
-    size_t served = 0;
-    const double ns = nanoseconds_of([&] { served = serve(batch); });
-    best = std::max(best, 1e9 * static_cast<double>(served) / ns);
-  }
-  return best;
+// What it sustains when messages always wait.
+double overload_rate(const Server& serve) {
+  constexpr size_t kBacklog = 16'384;
+  size_t served = 0;
+  double ns = 0;
+  while (ns < kRunNanoseconds / 2) ns += nanoseconds_of([&] { served += serve(kBacklog); });
+  return 1e9 * static_cast<double>(served) / ns;
 }
 
 // Poisson arrivals, on a clock that runs while the queue works and skips while it is idle.
@@ -53,7 +52,7 @@ Table load_table(std::string title, const char* batch_column, const MakeServer& 
     for (const Style style : {kEach, kMerkle, kSpliced}) {
       const Server serve = make_server(scheme.key, style);
       auto& row = table.rows.emplace_back(std::vector<Cell>{scheme.name, style.name});
-      for (const Cell& cell : run_at(kLoad * overload_rate(serve, 16'384), serve)) {
+      for (const Cell& cell : run_at(kLoad * overload_rate(serve), serve)) {
         row.push_back(cell);
       }
     }

@@ -77,14 +77,18 @@ Table queue_speedup_table() {
 Table queue_threads_table() {
   Table table{"Spliced queues on separate threads, one tree each",
               {"work", "1 thread (messages/s)", "2 threads (messages/s)", "gain"}};
-  for (const auto side : {signing_case, verifying_case}) {
-    const auto make = [&] { return side(kSpliced); };
-    const Timings ns = time_cases({on_threads(1, make), on_threads(2, make)});
-    table.rows.push_back({side == signing_case ? "sign" : "verify",
-                          {1e9 / ns.at("1"), 0},
-                          {1e9 / ns.at("2"), 0},
-                          ns.at("1") / ns.at("2")});
+  const std::array<std::pair<const char*, std::function<Case()>>, 3> works{
+      {{"sign", [] { return signing_case(kSpliced); }},
+       {"verify", [] { return verifying_case(kSpliced); }},
+       {"a signature each", [] { return signing_case(kEach); }}}};
+  for (const auto& [name, make] : works) {
+    const Timings ns =
+        time_cases({on_threads(1, make), on_threads(2, make)}, std::chrono::milliseconds(1000));
+    table.rows.push_back(
+        {name, {1e9 / ns.at("1"), 0}, {1e9 / ns.at("2"), 0}, ns.at("1") / ns.at("2")});
   }
+  table.notes = {"The last row is nearly all arithmetic, and shows what this machine's second core "
+                 "can give."};
   return table;
 }
 

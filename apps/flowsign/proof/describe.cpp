@@ -1,0 +1,102 @@
+#include "proof/describe.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <set>
+
+#include "capture/report_text.h"
+#include "common/text.h"
+#include "common/times.h"
+#include "keys/key_files.h"
+#include "sig/key_line.h"
+
+namespace flowsign::tool {
+namespace {
+
+constexpr size_t kShownPayloadBytes = 40;
+
+std::string proof_field(std::string_view name, std::string_view value) {
+  return fmt::format("  {:<13}{}\n", name, value);
+}
+
+std::string signer_fields(const core::Proof& proof) {
+  std::string text = proof_field("stream", quote(proof.stream));
+  std::set<core::Digest> listed;
+  for (const core::ProofSection& section : proof.sections) {
+    if (listed.insert(section.fingerprint).second) {
+      text += proof_field("key", key_id(section.fingerprint.data()));
+    }
+  }
+  return text;
+}
+
+std::string fork_fields(const core::Proof& proof) {
+  const core::ProofSection& first = proof.sections.front();
+  std::string text =
+      proof_field("log", fmt::format("{:02x}, tree {}", fmt::join(first.log, ""), first.number)) +
+      proof_field("differ in",
+                  fmt::format("leaves {} to {}", proof.fork->begin, proof.fork->end - 1));
+  for (const core::ProofSection& section : proof.sections) {
+    text += proof_field(
+        "head", fmt::format("size {}, signed {}", section.size, format_time(section.seal->time())));
+  }
+  return text;
+}
+
+std::string completeness(const core::ProofContent& content) {
+  if (content.complete()) return "yes: nothing from the first message to the last is left out";
+  std::string text = "no: " + counted(content.gaps, "gap");
+  if (content.stray_pieces > 0) {
+    text += ", and " + counted(content.stray_pieces, "piece") + " without the rest";
+  }
+  return text;
+}
+
+std::string message_fields(const core::ProofContent& content) {
+  std::string text;
+  if (!content.messages.empty()) {
+    const auto [first, last] = std::ranges::minmax_element(
+        content.messages, {}, [](const auto& message) { return message.fields.block.time; });
+    text = proof_field("signed", format_time(first->fields.block.time) + " to " +
+                                     format_time(last->fields.block.time));
+  }
+  return text + proof_field("complete", completeness(content));
+}
+
+}  // namespace
+
+std::optional<std::string> describe_proof_file(const std::string& path) {
+  // Looking into a pipe would take its start from whoever tries next.
+  std::error_code missing;
+  if (path == "-" || !std::filesystem::is_regular_file(path, missing)) return std::nullopt;
+  core::Bytes bytes = read_proof_bytes(path);
+  if (!has_proof_magic(bytes)) return std::nullopt;
+  const ProofFile file(std::move(bytes), path);
+  return proof_summary(file, core::content_of(file.proof())) +
+         proof_field("checked", "no: flowsign check does that");
+}
+
+std::string proof_summary(const ProofFile& file, const core::ProofContent& content) {
+  const core::Proof& proof = file.proof();
+  const std::string subject = proof.fork ? "a fork" : counted(content.messages.size(), "message");
+  return fmt::format("proof of {}: {}, {}\n", subject, counted(file.size(), "byte"),
+                     counted(content.signatures, "signature")) +
+         signer_fields(proof) + (proof.fork ? fork_fields(proof) : message_fields(content));
+}
+
+std::string message_table(const core::ProofContent& content) {
+  std::string text = fmt::format("{:<24}  {:<8}  {:>10}  {:>5}  payload\n", "signed", "session",
+                                 "sequence", "bytes");
+  for (const core::ProvedMessage& message : content.messages) {
+    const core::BlockFields& block = message.fields.block;
+    const std::string_view payload = core::text_of(message.payload);
+    text += fmt::format("{:<24}  {:08x}  {:>10}  {:>5}  {}{}\n", format_time(block.time),
+                        block.session, message.fields.sequence(), payload.size(),
+                        quote(payload.substr(0, kShownPayloadBytes)),
+                        payload.size() > kShownPayloadBytes ? "..." : "");
+  }
+  return text;
+}
+
+}  // namespace flowsign::tool

@@ -1,0 +1,22 @@
+// A proof in words. None of this checks it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "proof/proof_file.h"
+#include "splice/proof/content.h"
+
+namespace flowsign::tool {
+
+// Nothing for a file of another kind; Failure for a proof that is damaged.
+std::optional<std::string> describe_proof_file(const std::string& path);
+
+// What the proof is of, who signed it and when.
+std::string proof_summary(const ProofFile& file, const core::ProofContent& content);
+// A line for each message, with the start of its payload.
+std::string message_table(const core::ProofContent& content);
+// All of both, as one line.
+std::string proof_json(const core::Proof& proof, const core::ProofContent& content);
+
+}  // namespace flowsign::tool

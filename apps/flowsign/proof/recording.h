@@ -1,0 +1,38 @@
+// A capture, read as a log. Everything throws Failure.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "keys/key_files.h"
+#include "splice/proof/fork_search.h"
+
+namespace flowsign::tool {
+
+struct RecordingOptions {
+  std::vector<std::string> trust_paths;
+  std::string stream;  // empty: each destination's default name
+  std::string filter;
+};
+
+class Recording {
+ public:
+  Recording(std::string path, const RecordingOptions& options, const flowsign_trust& trust);
+
+  // From the start, each time.
+  void read(const core::EntryVisitor& visit, const core::EntryChecker::Filter& wanted = nullptr);
+
+  bool has_entries() const { return has_entries_; }
+  // For a recording in which reading found no entry.
+  std::string why_empty() const;
+
+ private:
+  std::string path_;
+  const RecordingOptions& options_;
+  core::EntryChecker checker_;
+  bool warned_ = false;
+  bool has_spliced_ = false;
+  bool has_entries_ = false;
+};
+
+}  // namespace flowsign::tool

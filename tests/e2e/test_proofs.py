@@ -1,0 +1,178 @@
+"""prove, check and compare, on captures that the tool signs and on two stored histories."""
+
+import base64
+import gzip
+import json
+import struct
+from datetime import datetime, timedelta, timezone
+
+import pytest
+from conftest import ROOT
+
+SAMPLES = ROOT / "tests/vectors/proof"
+SAMPLE_TRUST = ("--trust", SAMPLES / "sender.pub")
+HISTORIES = (SAMPLES / "one-history.pcap", SAMPLES / "other-history.pcap")
+FILE_HEADER_SIZE = 24
+# The tenth is split into pieces.
+PAYLOADS = [f"message {n}\n".encode() * (400 if n == 10 else 1) for n in range(1, 41)]
+
+
+def plain_capture(payloads, ports=(5000,)):
+    capture = struct.pack("<IHHQII", 0xA1B2C3D4, 2, 4, 0, 65535, 101)
+    for number, payload in enumerate(payloads):
+        size = 28 + len(payload)
+        capture += struct.pack("<IIII", 1000, 2000 * number, size, size)
+        capture += struct.pack(">BxH4xBB2xII", 0x45, size, 64, 17, 0xC0000201, 0xEF010203)
+        capture += struct.pack(">HHH2x", 4000, ports[number % len(ports)], size - 20) + payload
+    return capture
+
+
+def frames_of(path):
+    rest = path.read_bytes()[FILE_HEADER_SIZE:]
+    while rest:
+        size = 16 + struct.unpack_from("=I", rest, 8)[0]
+        yield rest[:size]
+        rest = rest[size:]
+
+
+def with_frames(path, frames, target):
+    target.write_bytes(path.read_bytes()[:FILE_HEADER_SIZE] + b"".join(frames))
+    return target
+
+
+@pytest.fixture
+def record(flowsign, keys, tmp_path):
+    def sign(*flags, key=None, name="recording.pcap", ports=(5000,)):
+        flags = flags if "--chaining" in flags else ("--chaining", "spliced", *flags)
+        plain = plain_capture(PAYLOADS, ports)
+        path = tmp_path / name
+        flowsign("sign", "--key", (key or keys()).key, *flags, "-", path, input=plain, text=False)
+        return path
+
+    return sign
+
+
+@pytest.fixture
+def trust(keys):
+    return ("--trust", keys().pub)
+
+
+@pytest.fixture
+def proof(tmp_path):
+    return tmp_path / "out.proof"
+
+
+def checked(flowsign, *arguments):
+    report = json.loads(flowsign("check", "--json", *arguments).stdout)
+    report["payloads"] = [base64.b64decode(message["payload"]) for message in report["messages"]]
+    return report
+
+
+@pytest.mark.parametrize("scheme", ["ed25519", "effs", "ecdsa"])
+def test_the_last_five_check_with_one_signature(flowsign, keys, record, proof, tmp_path, scheme):
+    key = keys("sender", "--scheme", scheme)
+    flowsign("prove", "--trust", key.pub, "--last", 5, record(key=key), proof)
+    report = checked(flowsign, "--trust", key.pub, "--complete", proof, tmp_path / "payloads")
+    assert report["payloads"] == PAYLOADS[-5:]
+    assert (report["signatures"], report["stream"]) == (1, "239.1.2.3:5000")
+    assert (tmp_path / "payloads").read_bytes() == b"".join(PAYLOADS[-5:])
+
+
+def test_a_selection_holds_only_its_messages(flowsign, trust, record, proof):
+    flowsign("prove", *trust, "--messages", "30, 2,9-11", record(), proof)
+    report = checked(flowsign, *trust, proof)
+    assert report["payloads"] == [PAYLOADS[n - 1] for n in (2, 9, 10, 11, 30)]
+    assert (report["signatures"], report["complete"]) == (1, False)
+    assert b"message 12" not in proof.read_bytes()
+    assert "left out" in flowsign("check", *trust, "--complete", proof, expect=1).stderr
+    assert "'message 30\\x0a'" in flowsign("check", *trust, proof).stdout
+    assert "proof of 5 messages" in flowsign("inspect", proof).stdout
+
+
+def test_a_range_with_a_loss_says_so(flowsign, trust, record, proof, tmp_path):
+    recording = record()
+    frames = list(frames_of(recording))
+    lossy = with_frames(recording, frames[:-3] + frames[-2:], tmp_path / "lossy")
+    lossy.write_bytes(gzip.compress(lossy.read_bytes()))
+    assert "no: 1 gap" in flowsign("prove", *trust, "--last", 4, lossy, proof).stdout
+    assert checked(flowsign, *trust, proof)["payloads"] == PAYLOADS[-5:-3] + PAYLOADS[-2:]
+
+
+def test_proofs_go_through_pipes(flowsign, trust, record):
+    made = flowsign("prove", *trust, "--last", 1, record(), "-", text=False).stdout
+    assert flowsign("check", *trust, "-", "-", input=made, text=False).stdout == PAYLOADS[-1]
+
+
+def test_a_proof_that_does_not_hold_shows_nothing(flowsign, keys, trust, record, proof, tmp_path):
+    flowsign("prove", *trust, "--last", 2, record(), proof)
+    limited = tmp_path / "limited.pub"
+    limited.write_text(" ".join(keys().pub.read_text().split()[:1] + ["stream=other"]))
+    altered = tmp_path / "altered"
+    altered.write_bytes(proof.read_bytes().replace(b"message 40", b"message 41"))
+    for arguments, reason in [
+        ((*trust, altered), "does not match"),
+        (("--trust", keys("other").pub, proof), "not among the trusted"),
+        (("--trust", limited, proof), "not trusted for that stream"),
+        ((*trust, "--stream", "other", proof), "another stream"),
+        ((*trust, "--compromised-at", "2100-01-01", proof), "key period"),
+    ]:
+        result = flowsign("check", *arguments, tmp_path / "payloads", expect=1)
+        assert reason in result.stderr
+        assert not result.stdout
+        assert not (tmp_path / "payloads").exists()
+
+
+def test_a_proof_outlives_the_theft_of_a_forward_secure_key(flowsign, keys, record, proof):
+    key = keys("evolving", "--forward-secure", "--key-period", "1d", "--lifetime", "16d")
+    flowsign("prove", "--trust", key.pub, "--last", 1, record(key=key), proof)
+    for days, expect in [(2, 0), (0, 1)]:
+        stolen = (datetime.now(timezone.utc) + timedelta(days)).isoformat(timespec="seconds")
+        flowsign("check", "--trust", key.pub, "--compromised-at", stolen, proof, expect=expect)
+
+
+def test_bad_requests_name_the_fix_and_write_nothing(flowsign, keys, trust, record, proof):
+    recording = record()
+    before = recording.read_bytes()
+    two_streams = record(name="two.pcap", ports=(5000, 5002))
+    for arguments, expect, hint in [
+        ((recording, proof), 2, "--last N"),
+        (("--messages", "5-3", recording, proof), 2, "count from 1"),
+        (("--messages", "0", recording, proof), 2, "count from 1"),
+        (("--messages", "41", recording, proof), 2, "holds 40 messages"),
+        (("--last", 1, recording, recording), 2, "would replace"),
+        (("--last", 1, "-", proof), 2, "pipe"),
+        (("--last", 1, two_streams, proof), 2, "--filter"),
+        (("--last", 1, "--stream", "other", recording, proof), 1, "--stream"),
+        (("--last", 1, record("--chaining", "tree", name="t"), proof), 1, "--chaining spliced"),
+    ]:
+        assert hint in flowsign("prove", *trust, *arguments, expect=expect).stderr
+        assert not proof.exists()
+    assert recording.read_bytes() == before
+    flowsign("prove", *trust, "--last", 1, "--filter", "udp port 5002", two_streams, proof)
+    assert "not a proof" in flowsign("check", *trust, recording, expect=2).stderr
+    proof.write_bytes(proof.read_bytes()[:-1])
+    assert "cut short" in flowsign("check", *trust, proof, expect=2).stderr
+
+
+def test_two_histories_give_a_proof_that_anyone_can_check(flowsign, trust, proof):
+    result = flowsign("compare", *SAMPLE_TRUST, *HISTORIES, proof, expect=1)
+    assert "two histories" in result.stderr
+    assert checked(flowsign, *SAMPLE_TRUST, proof)["fork"]["tree"] == 1
+    assert "proof of a fork" in flowsign("inspect", proof).stdout
+    flowsign("check", *trust, proof, expect=1)
+
+
+def test_loss_a_restart_and_a_forgery_are_no_fork(flowsign, trust, record, proof, tmp_path):
+    recording, restarted = record(), record(name="restarted.pcap")
+    frames = list(frames_of(recording))
+    forged = [frame.replace(b"message", b"massage") for frame in frames]
+    other = with_frames(recording, [*forged, *frames[::3], *frames_of(restarted)], tmp_path / "b")
+    assert "agree" in flowsign("compare", *trust, recording, other, proof).stdout
+    assert "in common" in flowsign("compare", *trust, recording, restarted, proof).stdout
+    assert "no authentic" in flowsign("compare", *trust, recording, HISTORIES[0], expect=2).stderr
+    assert not proof.exists()
+
+
+def test_the_stored_proofs_still_hold(flowsign):
+    assert len(checked(flowsign, *SAMPLE_TRUST, SAMPLES / "range.proof")["messages"]) == 5
+    assert "two histories" in flowsign("check", *SAMPLE_TRUST, SAMPLES / "fork.proof").stdout
