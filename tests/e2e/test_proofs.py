@@ -3,48 +3,25 @@
 import base64
 import gzip
 import json
-import struct
 from datetime import datetime, timedelta, timezone
+from itertools import groupby
 
 import pytest
+from capture_support import offloaded, payloads_of, plain_capture, write_payloads
 from conftest import ROOT
 
 SAMPLES = ROOT / "tests/vectors/proof"
 SAMPLE_TRUST = ("--trust", SAMPLES / "sender.pub")
 HISTORIES = (SAMPLES / "one-history.pcap", SAMPLES / "other-history.pcap")
-FILE_HEADER_SIZE = 24
 # The tenth is split into pieces.
 PAYLOADS = [f"message {n}\n".encode() * (400 if n == 10 else 1) for n in range(1, 41)]
-
-
-def plain_capture(payloads, ports=(5000,)):
-    capture = struct.pack("<IHHQII", 0xA1B2C3D4, 2, 4, 0, 65535, 101)
-    for number, payload in enumerate(payloads):
-        size = 28 + len(payload)
-        capture += struct.pack("<IIII", 1000, 2000 * number, size, size)
-        capture += struct.pack(">BxH4xBB2xII", 0x45, size, 64, 17, 0xC0000201, 0xEF010203)
-        capture += struct.pack(">HHH2x", 4000, ports[number % len(ports)], size - 20) + payload
-    return capture
-
-
-def frames_of(path):
-    rest = path.read_bytes()[FILE_HEADER_SIZE:]
-    while rest:
-        size = 16 + struct.unpack_from("=I", rest, 8)[0]
-        yield rest[:size]
-        rest = rest[size:]
-
-
-def with_frames(path, frames, target):
-    target.write_bytes(path.read_bytes()[:FILE_HEADER_SIZE] + b"".join(frames))
-    return target
 
 
 @pytest.fixture
 def record(flowsign, keys, tmp_path):
     def sign(*flags, key=None, name="recording.pcap", ports=(5000,)):
         flags = flags if "--chaining" in flags else ("--chaining", "spliced", *flags)
-        plain = plain_capture(PAYLOADS, ports)
+        plain = plain_capture(PAYLOADS, ports, step_ns=2_000_000)
         path = tmp_path / name
         flowsign("sign", "--key", (key or keys()).key, *flags, "-", path, input=plain, text=False)
         return path
@@ -90,17 +67,26 @@ def test_a_selection_holds_only_its_messages(flowsign, trust, record, proof):
 
 
 def test_a_range_with_a_loss_says_so(flowsign, trust, record, proof, tmp_path):
-    recording = record()
-    frames = list(frames_of(recording))
-    lossy = with_frames(recording, frames[:-3] + frames[-2:], tmp_path / "lossy")
+    wire = payloads_of(record())
+    lossy = write_payloads(tmp_path / "lossy", wire[:-3] + wire[-2:])
     lossy.write_bytes(gzip.compress(lossy.read_bytes()))
     assert "no: 1 gap" in flowsign("prove", *trust, "--last", 4, lossy, proof).stdout
     assert checked(flowsign, *trust, proof)["payloads"] == PAYLOADS[-5:-3] + PAYLOADS[-2:]
 
 
+def test_batches_that_offloading_joined_are_split(flowsign, trust, record, proof, tmp_path):
+    runs = groupby(payloads_of(record()), len)
+    batches = [batch for _, run in runs for batch in offloaded(list(run), 4)]
+    assert len(batches) < len(PAYLOADS)
+    joined = write_payloads(tmp_path / "joined", batches)
+    flowsign("prove", *trust, "--messages", "1-40", joined, proof)
+    assert checked(flowsign, *trust, "--complete", proof)["payloads"] == PAYLOADS
+
+
 def test_proofs_go_through_pipes(flowsign, trust, record):
     made = flowsign("prove", *trust, "--last", 1, record(), "-", text=False).stdout
     assert flowsign("check", *trust, "-", "-", input=made, text=False).stdout == PAYLOADS[-1]
+    assert b"proof of 1 message" in flowsign("inspect", "-", input=made, text=False).stdout
 
 
 def test_a_proof_that_does_not_hold_shows_nothing(flowsign, keys, trust, record, proof, tmp_path):
@@ -164,9 +150,9 @@ def test_two_histories_give_a_proof_that_anyone_can_check(flowsign, trust, proof
 
 def test_loss_a_restart_and_a_forgery_are_no_fork(flowsign, trust, record, proof, tmp_path):
     recording, restarted = record(), record(name="restarted.pcap")
-    frames = list(frames_of(recording))
-    forged = [frame.replace(b"message", b"massage") for frame in frames]
-    other = with_frames(recording, [*forged, *frames[::3], *frames_of(restarted)], tmp_path / "b")
+    wire = payloads_of(recording)
+    forged = [datagram.replace(b"message", b"massage") for datagram in wire]
+    other = write_payloads(tmp_path / "other", [*forged, *wire[::3], *payloads_of(restarted)])
     assert "agree" in flowsign("compare", *trust, recording, other, proof).stdout
     assert "in common" in flowsign("compare", *trust, recording, restarted, proof).stdout
     assert "no authentic" in flowsign("compare", *trust, recording, HISTORIES[0], expect=2).stderr

@@ -66,12 +66,13 @@ CaptureInput::~CaptureInput() {
 }
 
 core::ByteView CaptureInput::peek(size_t size) {
-  const size_t held = peeked_.size();
-  if (size <= held) return core::ByteView(peeked_).first(size);
-  peeked_.resize(size);
-  peeked_.resize(held + gzfread(&peeked_[held], 1, size - held, file_));
-  if (!error().empty()) throw Failure(fmt::format("cannot read {}: {}", name_, error()));
-  return peeked_;
+  while (peeked_.size() < size && gzeof(file_) == 0 && !cut()) {
+    const size_t held = peeked_.size();
+    peeked_.resize(std::min(size, held + kCaptureReadSize));
+    peeked_.resize(held + gzfread(&peeked_[held], 1, peeked_.size() - held, file_));
+    if (!error().empty()) throw Failure(fmt::format("cannot read {}: {}", name_, error()));
+  }
+  return core::ByteView(peeked_).first(std::min(size, peeked_.size()));
 }
 
 void CaptureInput::end_on_signal() {

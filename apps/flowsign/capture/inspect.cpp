@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/limits/flow.h"
+#include "base/limits/splice.h"
 #include "base/reader.h"
 #include "capture/describe_capture.h"
 #include "capture/describe_packet.h"
@@ -14,6 +15,7 @@
 #include "common/failure.h"
 #include "common/text.h"
 #include "keys/describe.h"
+#include "proof/describe.h"
 
 namespace flowsign::tool {
 namespace {
@@ -48,8 +50,8 @@ std::optional<std::string> inspect_packet(core::ByteView content) {
   return describe_packet(hex ? core::ByteView(bytes).first(size) : content);
 }
 
-// These read by path, which a pipe allows only once.
-std::optional<std::string> inspect_stored(const std::string& path) {
+// A key is read by path, into secret memory, and a pipe can be read only once.
+std::optional<std::string> inspect_key(const std::string& path) {
   const std::string file = path == "-" ? "/dev/stdin" : path;
   if (std::error_code error; !std::filesystem::is_regular_file(file, error)) return {};
   return describe_key_file(file);
@@ -58,12 +60,16 @@ std::optional<std::string> inspect_stored(const std::string& path) {
 std::string inspect_file(const InspectOptions& options) {
   const CaptureSource& source = options.source;
   const bool wants_capture = options.frame != 0 || !source.filter.empty();
-  if (auto text = wants_capture ? std::nullopt : inspect_stored(source.path)) return *text;
+  if (auto text = wants_capture ? std::nullopt : inspect_key(source.path)) return *text;
   auto input = std::make_unique<CaptureInput>(source.path, source.progress);
   if (wants_capture || starts_capture(*input)) return inspect_capture(std::move(input), options);
+  if (has_proof_magic(input->peek(core::kProofMagic.size()))) {
+    const core::ByteView proof = input->peek(core::limits::kMaxProofSize + 1);
+    return describe_proof({proof.begin(), proof.end()}, source.path);
+  }
   if (auto text = inspect_packet(input->peek(kMaxPacketText))) return *text;
   throw Failure(input->name() +
-                " is not a capture or a signed packet, nor a file with a key or a proof");
+                " is not a capture, a signed packet or a proof, nor a file with a key");
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 namespace flowsign::tool {
 namespace {
 
-core::EntrySource entries_of(Recording& recording) {
+core::EntrySource entries_of(RecordedLog& recording) {
   return [&recording](const core::EntryVisitor& visit) {
     recording.read(visit);
     if (!recording.has_entries()) throw Failure(recording.why_empty());
@@ -21,8 +21,8 @@ int run_compare(const CompareOptions& options) {
   const auto& [first_path, second_path] = options.inputs;
   const Output output(options.output, {first_path, second_path}, options.recording.trust_paths);
   const TrustPtr trust = load_trust(options.recording.trust_paths);
-  Recording first(first_path, options.recording, *trust);
-  Recording second(second_path, options.recording, *trust);
+  RecordedLog first(first_path, options.recording, *trust);
+  RecordedLog second(second_path, options.recording, *trust);
   core::Comparison comparison = core::compare_recordings({entries_of(first), entries_of(second)});
   if (!comparison.fork) {
     output.report(comparison.shared_nodes > 0

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proof/recording.h"
+#include "proof/recorded_log.h"
 
 namespace flowsign::tool {
 

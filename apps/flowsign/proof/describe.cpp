@@ -1,8 +1,9 @@
 #include "proof/describe.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <filesystem>
+#include <algorithm>
 #include <set>
 
 #include "capture/report_text.h"
@@ -16,16 +17,12 @@ namespace {
 
 constexpr size_t kShownPayloadBytes = 40;
 
-std::string proof_field(std::string_view name, std::string_view value) {
-  return fmt::format("  {:<13}{}\n", name, value);
-}
-
 std::string signer_fields(const core::Proof& proof) {
-  std::string text = proof_field("stream", quote(proof.stream));
+  std::string text = field_line("stream", quote(proof.stream));
   std::set<core::Digest> listed;
   for (const core::ProofSection& section : proof.sections) {
     if (listed.insert(section.fingerprint).second) {
-      text += proof_field("key", key_id(section.fingerprint.data()));
+      text += field_line("key", key_id(section.fingerprint.data()));
     }
   }
   return text;
@@ -34,11 +31,11 @@ std::string signer_fields(const core::Proof& proof) {
 std::string fork_fields(const core::Proof& proof) {
   const core::ProofSection& first = proof.sections.front();
   std::string text =
-      proof_field("log", fmt::format("{:02x}, tree {}", fmt::join(first.log, ""), first.number)) +
-      proof_field("differ in",
-                  fmt::format("leaves {} to {}", proof.fork->begin, proof.fork->end - 1));
+      field_line("log", fmt::format("{:02x}, tree {}", fmt::join(first.log, ""), first.number)) +
+      field_line("differ in",
+                 fmt::format("leaves {} to {}", proof.fork->begin, proof.fork->end - 1));
   for (const core::ProofSection& section : proof.sections) {
-    text += proof_field(
+    text += field_line(
         "head", fmt::format("size {}, signed {}", section.size, format_time(section.seal->time())));
   }
   return text;
@@ -58,23 +55,18 @@ std::string message_fields(const core::ProofContent& content) {
   if (!content.messages.empty()) {
     const auto [first, last] = std::ranges::minmax_element(
         content.messages, {}, [](const auto& message) { return message.fields.block.time; });
-    text = proof_field("signed", format_time(first->fields.block.time) + " to " +
-                                     format_time(last->fields.block.time));
+    text = field_line("signed", format_time(first->fields.block.time) + " to " +
+                                    format_time(last->fields.block.time));
   }
-  return text + proof_field("complete", completeness(content));
+  return text + field_line("complete", completeness(content));
 }
 
 }  // namespace
 
-std::optional<std::string> describe_proof_file(const std::string& path) {
-  // Looking into a pipe would take its start from whoever tries next.
-  std::error_code missing;
-  if (path == "-" || !std::filesystem::is_regular_file(path, missing)) return std::nullopt;
-  core::Bytes bytes = read_proof_bytes(path);
-  if (!has_proof_magic(bytes)) return std::nullopt;
+std::string describe_proof(core::Bytes bytes, const std::string& path) {
   const ProofFile file(std::move(bytes), path);
   return proof_summary(file, core::content_of(file.proof())) +
-         proof_field("checked", "no: flowsign check does that");
+         field_line("checked", "no: flowsign check does that");
 }
 
 std::string proof_summary(const ProofFile& file, const core::ProofContent& content) {

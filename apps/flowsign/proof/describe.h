@@ -1,7 +1,6 @@
 // A proof in words. None of this checks it.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "proof/proof_file.h"
@@ -9,8 +8,8 @@
 
 namespace flowsign::tool {
 
-// Nothing for a file of another kind; Failure for a proof that is damaged.
-std::optional<std::string> describe_proof_file(const std::string& path);
+// Throws Failure for a proof that is damaged.
+std::string describe_proof(core::Bytes bytes, const std::string& path);
 
 // What the proof is of, who signed it and when.
 std::string proof_summary(const ProofFile& file, const core::ProofContent& content);

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "base/limits/splice.h"
-
 #include "common/files.h"
 #include "common/text.h"
 #include "sig/key_line.h"

@@ -33,7 +33,7 @@ core::MessageRange parse_message_range(std::string_view item) {
 }
 
 // Returns the stream's name, which is empty if nothing was authentic.
-std::string select_messages(Recording& recording, core::Selection& selection) {
+std::string select_messages(RecordedLog& recording, core::Selection& selection) {
   std::string only_stream;
   recording.read([&](std::string_view stream, const core::LogEntry& entry) {
     if (only_stream.empty()) only_stream = stream;
@@ -62,7 +62,7 @@ T or_failure(core::Result<T> result) {
   return std::move(*result);
 }
 
-core::Bytes extract_proof(Recording& recording, core::Extraction extraction) {
+core::Bytes extract_proof(RecordedLog& recording, core::Extraction extraction) {
   recording.read(
       [&](std::string_view, const core::LogEntry& entry) {
         or_failure(extraction.add(entry));
@@ -90,7 +90,7 @@ int run_prove(const ProveOptions& options) {
   }
   const Output output(options.output, {options.input}, options.recording.trust_paths);
   const TrustPtr trust = load_trust(options.recording.trust_paths);
-  Recording recording(options.input, options.recording, *trust);
+  RecordedLog recording(options.input, options.recording, *trust);
   core::Selection selection(options.last, options.messages);
   const std::string stream = select_messages(recording, selection);
   if (!recording.has_entries()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proof/recording.h"
+#include "proof/recorded_log.h"
 #include "splice/proof/selection.h"
 
 namespace flowsign::tool {

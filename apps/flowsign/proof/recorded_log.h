@@ -15,9 +15,9 @@ struct RecordingOptions {
   std::string filter;
 };
 
-class Recording {
+class RecordedLog {
  public:
-  Recording(std::string path, const RecordingOptions& options, const flowsign_trust& trust);
+  RecordedLog(std::string path, const RecordingOptions& options, const flowsign_trust& trust);
 
   // From the start, each time.
   void read(const core::EntryVisitor& visit, const core::EntryChecker::Filter& wanted = nullptr);
@@ -27,6 +27,10 @@ class Recording {
   std::string why_empty() const;
 
  private:
+  // Several, if offloading has joined them.
+  std::vector<core::LogEntry> entries_in(core::ByteView datagram, std::string_view stream,
+                                         const core::EntryChecker::Filter& wanted);
+
   std::string path_;
   const RecordingOptions& options_;
   core::EntryChecker checker_;

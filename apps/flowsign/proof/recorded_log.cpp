@@ -1,15 +1,18 @@
-#include "proof/recording.h"
+#include "proof/recorded_log.h"
 
 #include <filesystem>
+#include <utility>
 
 #include "capi/keys/handles.h"
+#include "capture/offload.h"
 #include "capture/reader.h"
 #include "common/failure.h"
 #include "common/text.h"
 
 namespace flowsign::tool {
 
-Recording::Recording(std::string path, const RecordingOptions& options, const flowsign_trust& trust)
+RecordedLog::RecordedLog(std::string path, const RecordingOptions& options,
+                         const flowsign_trust& trust)
     : path_(std::move(path)), options_(options), checker_(trust.keys) {
   std::error_code missing;  // the reader names that
   if (path_ == "-" || std::filesystem::is_fifo(path_, missing)) {
@@ -17,7 +20,18 @@ Recording::Recording(std::string path, const RecordingOptions& options, const fl
   }
 }
 
-void Recording::read(const core::EntryVisitor& visit, const core::EntryChecker::Filter& wanted) {
+std::vector<core::LogEntry> RecordedLog::entries_in(core::ByteView datagram,
+                                                    std::string_view stream,
+                                                    const core::EntryChecker::Filter& wanted) {
+  if (const auto entry = checker_.check(stream, datagram, wanted)) return {*entry};
+  std::vector<core::LogEntry> entries;
+  for (const core::ByteView segment : split_offloaded(datagram)) {
+    if (const auto entry = checker_.check(stream, segment, wanted)) entries.push_back(*entry);
+  }
+  return entries;
+}
+
+void RecordedLog::read(const core::EntryVisitor& visit, const core::EntryChecker::Filter& wanted) {
   CaptureReader reader({path_, options_.filter});
   std::optional<UdpAddress> named;
   std::string stream = options_.stream;
@@ -28,16 +42,16 @@ void Recording::read(const core::EntryVisitor& visit, const core::EntryChecker::
     if (options_.stream.empty() && std::exchange(named, destination) != destination) {
       stream = destination.stream_name();
     }
-    const auto entry = checker_.check(stream, datagram->payload, wanted);
-    if (!entry) continue;
-    has_entries_ = true;
-    if (!visit(stream, *entry)) return;
+    for (const core::LogEntry& entry : entries_in(datagram->payload, stream, wanted)) {
+      has_entries_ = true;
+      if (!visit(stream, entry)) return;
+    }
   }
   if (std::exchange(warned_, true)) return;
   for (const std::string& warning : reader.warnings()) say(warning);
 }
 
-std::string Recording::why_empty() const {
+std::string RecordedLog::why_empty() const {
   if (!has_spliced_) {
     return quote(path_) +
            " holds no spliced flow; sign with --chaining spliced, and check --filter";
