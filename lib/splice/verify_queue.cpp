@@ -26,10 +26,11 @@ Result<> VerifyQueue::check(const TrustList& trust,
   for (const TrustedKey& line : trust) {
     const unsigned level = queue_level(*line.key, settings.level);
     const unsigned bits = line.key->strength_bits(level);
-    if (level < line.key->levels() && bits < settings.min_strength_bits) {
+    if (bits < settings.min_strength_bits) {
       return Error{FLOWSIGN_INVALID, "level " + std::to_string(level) +
                                          " of a trusted key is worth only " + std::to_string(bits) +
-                                         " bits: raise level, or lower min_strength_bits"};
+                                         " bits: raise level, use a stronger key or lower "
+                                         "min_strength_bits"};
     }
   }
   return check_queue_stream(settings.stream);

@@ -115,6 +115,11 @@ TEST_CASE("bad settings of a queue are named") {
   CHECK_FALSE(VerifyQueue::check({}, verifying));
   CHECK(VerifyQueue::check(trusting({fake_key({.levels = 2})}), verifying));
   CHECK_FALSE(VerifyQueue::check(trusting({fake_key({.levels = 4})}), verifying));
+  verifying.level = 0;
+  verifying.min_strength_bits = 128;
+  CHECK(VerifyQueue::check(trusting({fake_key()}), verifying));
+  verifying.min_strength_bits = 129;
+  CHECK_FALSE(VerifyQueue::check(trusting({fake_key()}), verifying));
 }
 
 TEST_CASE("a callback cannot feed the queue that called it") {
