@@ -11,7 +11,7 @@ namespace flowsign::core {
 struct FlowTuning {
   std::optional<uint64_t> seed;
   const HashKernel* kernel = &best_hash_kernel();
-  uint64_t session_length = limits::kSessionLength;
+  uint64_t session_length = limits::kSessionLength;  // a shorter one starts later, not ends sooner
   size_t ticket_segments = limits::kTicketSegments;
 };
 

@@ -76,14 +76,14 @@ class HashLanes {
    public:
     Schedule(std::span<const HashInput> inputs, Digest* digests)
         : waiting_(inputs), next_digest_(digests) {
-      each<Cpu::kLanes>([&](size_t i) { lanes_[i] = &storage_[i]; });
+      each<kSlots>([&](size_t i) { lanes_[i] = &storage_[i]; });
     }
 
     // Runs N lanes for as long as they can be filled, then one fewer.
     template <size_t N>
     void run() {
-      while (busy_ + waiting_.size() >= N) {
-        while (busy_ < N) start(*lanes_[busy_++]);
+      while (started_ + waiting_.size() >= N) {
+        while (started_ < kSlots && !waiting_.empty()) start(*lanes_[started_++]);
         advance<N>();
         retire_finished<N>();
       }
@@ -91,6 +91,9 @@ class HashLanes {
     }
 
    private:
+    // Messages are padded one turn ahead: loading bytes that were only just stored stalls.
+    static constexpr size_t kSlots = 2 * Cpu::kLanes;
+
     struct Lane {
       PaddedMessage message;
       State state;
@@ -128,13 +131,13 @@ class HashLanes {
         Lane*& lane = lanes_[N - 1 - from_last];
         if (lane->blocks_left > 0) return;
         Cpu::store(lane->state, *lane->digest);
-        std::swap(lane, lanes_[--busy_]);
+        std::swap(lane, lanes_[--started_]);
       });
     }
 
-    std::array<Lane, Cpu::kLanes> storage_;
-    std::array<Lane*, Cpu::kLanes> lanes_;  // the busy ones first
-    size_t busy_ = 0;
+    std::array<Lane, kSlots> storage_;
+    std::array<Lane*, kSlots> lanes_;  // those that run, those that are next, the free ones
+    size_t started_ = 0;
     std::span<const HashInput> waiting_;
     Digest* next_digest_;
   };

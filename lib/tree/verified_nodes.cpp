@@ -6,8 +6,11 @@
 namespace flowsign::core {
 namespace {
 
-bool is_node(const uint8_t* bytes, const Node& node) {
-  return std::memcmp(bytes, node.data(), kNodeSize) == 0;
+// Zero if they are equal. It has no branch, so the levels of a path are compared side by side.
+uint64_t difference(const uint8_t* bytes, const Node& node) {
+  const auto left = std::bit_cast<std::array<uint64_t, 2>>(to_node({bytes, kNodeSize}));
+  const auto right = std::bit_cast<std::array<uint64_t, 2>>(node);
+  return (left[0] ^ right[0]) | (left[1] ^ right[1]);
 }
 
 }  // namespace
@@ -60,7 +63,7 @@ bool VerifiedNodes::climb(NodeSalt salt, std::span<const Branch> branches, NodeH
     for (const Branch at : branches) {
       if (pairs_[at.position / 2] == Pair::kUnknown) {
         climbers[going_on++] = {at.position / 2, step_up(salt, at, hasher), at.path + kNodeSize};
-      } else if (!is_node(at.node, nodes_[at.position])) {
+      } else if (difference(at.node, nodes_[at.position]) != 0) {
         agree = false;
       }
     }
@@ -72,10 +75,11 @@ bool VerifiedNodes::climb(NodeSalt salt, std::span<const Branch> branches, NodeH
 
 bool VerifiedNodes::has_known_path(const Branch& branch) const {
   const uint8_t* sibling = branch.path;
+  uint64_t differences = 0;
   for (unsigned position = branch.position; position > 1; position /= 2, sibling += kNodeSize) {
-    if (!is_node(sibling, nodes_[position ^ 1])) return false;
+    differences |= difference(sibling, nodes_[position ^ 1]);
   }
-  return true;
+  return differences == 0;
 }
 
 void VerifiedNodes::end_trial(const Branch& branch, Pair outcome) {

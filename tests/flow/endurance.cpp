@@ -54,7 +54,7 @@ class Endurance {
 
  private:
   void restart() {
-    // 2^32 numbers would take 43 such runs, so sessions are shortened.
+    // 2^32 numbers would take 43 such runs, so sessions start near their end.
     const FlowTuning tuning{.seed = ++restarts_, .session_length = packets_ / 10};
     const auto adjust = [this](flowsign_signer_settings& settings) {
       if (restarts_ % 4 == 0) splice(settings);
@@ -102,7 +102,7 @@ class Endurance {
 
   void count_endings(const FixedFields& fields) {
     const BlockFields& block = fields.block;
-    if (fields.sequence() == packets_ / 10 - 1) ++exhausted_sessions_;
+    if (fields.sequence() == UINT32_MAX) ++exhausted_sessions_;
     if (last_ && last_->session == block.session && last_->ticket != block.ticket &&
         previous_ticket(best_hash_kernel(), block.session, block.ticket) != last_->ticket) {
       ++exhausted_chains_;

@@ -10,15 +10,17 @@ void Block::clear() {
   signed_ = false;
 }
 
-void Block::add(ByteView payload, Leaf leaf) {
+void Block::add(ByteView payload, Label label, size_t trailer_room) {
+  const size_t end = used_ + payload.size() + trailer_room;
+  if (buffer_.size() < end) buffer_.resize(end);
+  Leaf& leaf = leaves_.emplace_back();
+  static_cast<Label&>(leaf) = label;
   leaf.offset = used_;
   leaf.payload_size = payload.size();
-  const size_t end = used_ + payload.size() + leaf.trailer_room;
-  if (buffer_.size() < end) buffer_.resize(end);
-  if (!payload.empty()) std::memcpy(&buffer_[used_], payload.data(), payload.size());
-  if (leaf.rtp) buffer_[used_] |= kRtpPaddingBit;
-  leaves_.push_back(leaf);
+  leaf.trailer_room = trailer_room;
   used_ = end;
+  if (!payload.empty()) std::memcpy(&buffer_[leaf.offset], payload.data(), payload.size());
+  if (label.rtp) buffer_[leaf.offset] |= kRtpPaddingBit;
 }
 
 void Block::work() noexcept {

@@ -10,13 +10,17 @@ namespace flowsign::core {
 // after it for the trailer. Signing it is the job.
 class Block final : public flowsign_job {
  public:
-  struct Leaf {
+  // Small enough to be passed in registers. A copy through memory would wait for the payload's.
+  struct Label {
+    uint64_t tag = 0;
+    LeafKind kind = LeafKind::kWhole;
+    bool rtp = false;
+    bool was_padded = false;
+  };
+
+  struct Leaf : Label {
     size_t offset;
     size_t payload_size;
-    uint64_t tag;
-    LeafKind kind;
-    bool rtp;
-    bool was_padded;
     size_t trailer_room;
     size_t signature_offset;  // set when the block is sealed, like the next
     size_t datagram_size;
@@ -27,8 +31,7 @@ class Block final : public flowsign_job {
   };
 
   void clear();
-  // `leaf` gives the tag, kind, form and trailer room.
-  void add(ByteView payload, Leaf leaf);
+  void add(ByteView payload, Label label, size_t trailer_room);
 
   size_t size() const { return leaves_.size(); }
   size_t bytes() const { return used_; }

@@ -52,19 +52,14 @@ size_t BlockBuilder::room(size_t block_size) const {
 }
 
 bool BlockBuilder::session_holds(size_t leaves) const {
-  return !session_ || session_->next_sequence + open_->size() + leaves < tuning_.session_length;
+  return !session_ || session_->next_sequence + open_->size() + leaves < limits::kSessionLength;
 }
 
-void BlockBuilder::add(ByteView payload, Block::Leaf leaf, Nanos wall) {
+void BlockBuilder::add(ByteView payload, Block::Label label, size_t trailer_room, Nanos wall) {
   if (!session_) start_session();
-  size_t capacity = capacity_for(leaf.trailer_room);
-  if (open_->size() >= capacity) {
-    close(wall);
-    capacity = capacity_for(leaf.trailer_room);
-  }
-  open_capacity_ = open_->size() == 0 ? capacity : std::min(open_capacity_, capacity);
-  leaf.trailer_room = std::min(leaf.trailer_room, sealer_->trailer_bound(open_capacity_));
-  open_->add(payload, leaf);
+  // Most payloads leave as much room as the block needs already.
+  if (open_->size() == 0 || trailer_room < open_trailer_) narrow_block(trailer_room, wall);
+  open_->add(payload, label, open_trailer_);
   ++counters_[FLOWSIGN_SIGNER_PENDING];
   if (open_->size() == open_capacity_ || open_->bytes() >= limits::kMaxBlockBytes) close(wall);
 }
@@ -99,8 +94,17 @@ std::unique_ptr<Sealer> BlockBuilder::make_sealer(const PublicKey& key, const Lo
 void BlockBuilder::start_session() {
   sealer_ = make_sealer(*key_->public_key(), random_.array<sizeof(LogId)>());
   const uint32_t id = random_.u32();
-  session_.emplace(Session{id, TicketChain(*tuning_.kernel, random_, id, tuning_.ticket_segments)});
+  session_.emplace(Session{id, TicketChain(*tuning_.kernel, random_, id, tuning_.ticket_segments),
+                           limits::kSessionLength - tuning_.session_length});
   ++counters_[FLOWSIGN_SIGNER_SESSIONS];
+}
+
+// Lowers the open block's capacity to what a trailer of this size allows, or starts another block.
+void BlockBuilder::narrow_block(size_t trailer_room, Nanos wall) {
+  if (open_->size() > 0 && open_->size() >= capacity_for(trailer_room)) close(wall);
+  const size_t capacity = capacity_for(trailer_room);
+  open_capacity_ = open_->size() == 0 ? capacity : std::min(open_capacity_, capacity);
+  open_trailer_ = std::min(trailer_room, sealer_->trailer_bound(open_capacity_));
 }
 
 size_t BlockBuilder::capacity_for(size_t trailer_room) const {

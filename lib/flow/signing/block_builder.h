@@ -28,8 +28,8 @@ class BlockBuilder {
   // Whether the session has numbers for `leaves` more and a closing heartbeat.
   bool session_holds(size_t leaves) const;
 
-  // The payload must fit: at most room(1) bytes, and `leaf.trailer_room` at least a block of one's.
-  void add(ByteView payload, Block::Leaf leaf, Nanos wall);
+  // The payload must fit: at most room(1) bytes, and `trailer_room` at least a block of one's.
+  void add(ByteView payload, Block::Label label, size_t trailer_room, Nanos wall);
   void close(Nanos wall);
   void end_session() { session_.reset(); }
 
@@ -41,11 +41,12 @@ class BlockBuilder {
   struct Session {
     uint32_t id;
     TicketChain tickets;
-    uint64_t next_sequence = 0;
+    uint64_t next_sequence;
   };
 
   std::unique_ptr<Sealer> make_sealer(const PublicKey& key, const LogId& log) const;
   void start_session();
+  void narrow_block(size_t trailer_room, Nanos wall);
   size_t capacity_for(size_t trailer_room) const;
 
   const flowsign_signer_settings& settings_;
@@ -64,6 +65,7 @@ class BlockBuilder {
   std::optional<Session> session_;
   std::shared_ptr<Block> open_;
   size_t open_capacity_ = 0;
+  size_t open_trailer_ = 0;  // the room that each further leaf of the open block gets
 };
 
 }  // namespace flowsign::core

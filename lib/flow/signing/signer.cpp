@@ -127,7 +127,7 @@ flowsign_status Signer::take(const flowsign_datagram& payload) {
     take_in_pieces(bytes, payload.tag);
   } else {
     make_room_in_session(1);
-    add(bytes, {.tag = payload.tag, .trailer_room = settings_.max_datagram - payload.size});
+    add(bytes, {payload.tag}, settings_.max_datagram - payload.size);
   }
   return FLOWSIGN_OK;
 }
@@ -139,7 +139,7 @@ flowsign_status Signer::take_rtp(ByteView packet, uint64_t tag) {
   const size_t room = std::min(settings_.max_datagram - packet.size(), kMaxRtpPadding - *padding);
   if (room < builder_.least_trailer()) return FLOWSIGN_TOO_LARGE;
   make_room_in_session(1);
-  add(packet, {.tag = tag, .rtp = true, .was_padded = *padding > 0, .trailer_room = room});
+  add(packet, {.tag = tag, .rtp = true, .was_padded = *padding > 0}, room);
   return FLOWSIGN_OK;
 }
 
@@ -156,7 +156,7 @@ void Signer::take_in_pieces(ByteView payload, uint64_t tag) {
     LeafKind kind = LeafKind::kMiddlePiece;
     if (i == 0) kind = LeafKind::kFirstPiece;
     if (i == count - 1) kind = LeafKind::kLastPiece;
-    add(piece, {.tag = tag, .kind = kind, .trailer_room = settings_.max_datagram - piece.size()});
+    add(piece, {.tag = tag, .kind = kind}, settings_.max_datagram - piece.size());
   }
   ++counters_[FLOWSIGN_SIGNER_SPLIT];
 }
@@ -165,8 +165,8 @@ void Signer::make_room_in_session(size_t leaves) {
   if (!builder_.session_holds(leaves)) end_session(LeafKind::kHeartbeat);
 }
 
-void Signer::add(ByteView payload, Block::Leaf leaf) {
-  builder_.add(payload, leaf, now_.wall_ns);
+void Signer::add(ByteView payload, Block::Label label, size_t trailer_room) {
+  builder_.add(payload, label, trailer_room, now_.wall_ns);
   if (builder_.open_leaves() == 1) opened_at_ = now_.monotonic_ns;
   last_leaf_at_ = now_.monotonic_ns;
   finished_ = false;
@@ -174,7 +174,7 @@ void Signer::add(ByteView payload, Block::Leaf leaf) {
 
 void Signer::add_marker(LeafKind kind) {
   if (settings_.rtp != 0 || !key_is_current()) return;
-  add({}, {.kind = kind, .trailer_room = settings_.max_datagram});
+  add({}, {.kind = kind}, settings_.max_datagram);
   if (kind == LeafKind::kHeartbeat) ++counters_[FLOWSIGN_SIGNER_HEARTBEATS];
 }
 
