@@ -38,7 +38,9 @@ def ip_packet(body, host=GROUP, protocol=UDP, options=b"", ident=0, flags=0x4000
     if ":" in host:
         return struct.pack(">IHBB", 0x68800000, len(body), protocol, 9) + addresses(host) + body
     size = 20 + len(options)
-    head = struct.pack(">BBHHHBB", 0x40 + size // 4, 0x88, size + len(body), ident, flags, 9, protocol)
+    head = struct.pack(
+        ">BBHHHBB", 0x40 + size // 4, 0x88, size + len(body), ident, flags, 9, protocol
+    )
     rest = addresses(host) + options
     return head + struct.pack(">H", checksum(head + rest) or 0xFFFF) + rest + body
 
@@ -76,17 +78,20 @@ def pcap(frames, link=RAW, order="<", nanoseconds=False, snap=262144):
     return b"".join(parts)
 
 
-def pcapng(frames, link=RAW, order="<"):
+def pcapng(frames, link=RAW, order="<", snaps=(0,)):
+    """With an interface for each snap length. They take the frames in turn."""
+
     def block(kind, layout, *values, data=b""):
         body = struct.pack(order + layout, *values) + data + bytes(-len(data) % 4)
         size = struct.pack(order + "I", 12 + len(body))
         return struct.pack(order + "I", kind) + size + body + size
 
     parts = [block(0x0A0D0D0A, "IHHq", 0x1A2B3C4D, 1, 0, -1)]
-    # The interface, with the option for nanosecond stamps.
-    parts.append(block(1, "HxxI HHB3x I", link, 0, 9, 1, 9, 0))
-    for time_ns, data in frames:
-        parts.append(block(6, "5I", 0, *divmod(time_ns, 2**32), len(data), len(data), data=data))
+    # Option 9 asks for nanosecond stamps.
+    parts += [block(1, "HxxI HHB3x I", link, snap, 9, 1, 9, 0) for snap in snaps]
+    for n, (time_ns, data) in enumerate(frames):
+        head = (n % len(snaps), *divmod(time_ns, 2**32), len(data), len(data))
+        parts.append(block(6, "5I", *head, data=data))
     return b"".join(parts)
 
 

@@ -90,6 +90,11 @@ def test_cmake_finds_it_through_pkg_config():
     assert run("build/sockets") == SOCKETS_SAYS
 
 
+def test_the_wireshark_dissector_is_in_the_folder_for_plugins(prefix):
+    installed = next(prefix.glob("lib*/**/wireshark/plugins/flowsign.lua"))
+    assert installed.read_bytes() == (ROOT / "apps/wireshark/flowsign.lua").read_bytes()
+
+
 def listed_in_help(*command):
     """The subcommands and the flags of `flowsign COMMAND --help`."""
     text = run("flowsign", *command, "--help")
