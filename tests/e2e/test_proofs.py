@@ -7,6 +7,7 @@ from datetime import datetime, timedelta, timezone
 from itertools import groupby
 
 import pytest
+
 from capture_support import offloaded, payloads_of, plain_capture, write_payloads
 from conftest import ROOT
 
@@ -92,7 +93,7 @@ def test_proofs_go_through_pipes(flowsign, trust, record):
 def test_a_proof_that_does_not_hold_shows_nothing(flowsign, keys, trust, record, proof, tmp_path):
     flowsign("prove", *trust, "--last", 2, record(), proof)
     limited = tmp_path / "limited.pub"
-    limited.write_text(" ".join(keys().pub.read_text().split()[:1] + ["stream=other"]))
+    limited.write_text(keys().pub.read_text().split()[0] + " stream=other")
     altered = tmp_path / "altered"
     altered.write_bytes(proof.read_bytes().replace(b"message 40", b"message 41"))
     for arguments, reason in [

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/limits/flow.h"
 #include "capture/destinations.h"
 #include "capture/offload.h"
 #include "wire/packet.h"
@@ -158,6 +159,8 @@ Findings CaptureVerifier::finish() {
     flowsign_verifier* verifier = flow.verifier.get();
     if (verifier == nullptr) continue;
     require_verified(flowsign_verifier_flush(verifier, kTimeless));
+    // Gives up on the pieces that still wait, and so counts them.
+    require_verified(flowsign_verifier_tick(verifier, {core::limits::kPieceLifetime, 0}));
     findings.delivered = flowsign_verifier_count(verifier, FLOWSIGN_VERIFIER_DELIVERED);
     findings.lost = flowsign_verifier_count(verifier, FLOWSIGN_VERIFIER_LOST);
     findings.pieces_dropped = flowsign_verifier_count(verifier, FLOWSIGN_VERIFIER_PIECES_DROPPED);

@@ -12,7 +12,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "common/failure.h"
+#include "common/files.h"
 #include "common/text.h"
 
 namespace flowsign::tool {
@@ -41,15 +41,19 @@ void handle_stop_signals(void (*handler)(int)) {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
+int open_input(const std::string& path) {
+  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw file_failure("open", path);
+  return descriptor;
+}
+
 }  // namespace
 
 CaptureInput::CaptureInput(const std::string& path, bool progress)
     : name_(path == "-" ? "standard input" : quote(path)),
-      descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)),
+      descriptor_(open_input(path)),
       buffer_(kCaptureReadSize),
       progress_(progress && isatty(STDERR_FILENO) != 0) {
-  if (descriptor_ < 0)
-    throw Failure(fmt::format("cannot open {}: {}", name_, std::strerror(errno)));
   struct stat status {};
   if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
   file_ = gzdopen(descriptor_, "rb");
@@ -87,7 +91,11 @@ bool CaptureInput::interrupted() const {
 
 std::FILE* CaptureInput::open_stream() {
   const auto read_input = [](void* input, char* data, size_t size) {
-    return static_cast<CaptureInput*>(input)->read(data, size);
+    CaptureInput& self = *static_cast<CaptureInput*>(input);
+    const ssize_t count = self.read(data, size);
+    if (count > 0)
+      self.snap_lengths_.erase({reinterpret_cast<uint8_t*>(data), static_cast<size_t>(count)});
+    return count;
   };
   std::FILE* stream = fopencookie(this, "r", {.read = read_input});
   if (stream == nullptr) throw std::bad_alloc();

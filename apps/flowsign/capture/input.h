@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "capture/snap_lengths.h"
 
 struct gzFile_s;
 
@@ -44,6 +45,7 @@ class CaptureInput {
   int descriptor_;
   gzFile_s* file_ = nullptr;
   core::Bytes peeked_;
+  SnapLengthEraser snap_lengths_;
   std::vector<char> buffer_;
   int64_t size_ = 0;  // 0 for a pipe
   bool progress_;

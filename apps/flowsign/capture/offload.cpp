@@ -1,6 +1,7 @@
 #include "capture/offload.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "wire/packet.h"
 
@@ -34,7 +35,10 @@ std::vector<core::ByteView> split_offloaded(core::ByteView datagram) {
   const uint8_t format = core::format_byte(last.chaining);
   const size_t smallest = std::max(core::kFixedSize, datagram.size() / kMaxOffloadSegments);
   for (size_t size = smallest; size < datagram.size(); ++size) {
-    if (datagram[size - 2] != format) continue;
+    // The format byte is second from the end of a segment.
+    const void* found = std::memchr(&datagram[size - 2], format, datagram.size() - size);
+    if (found == nullptr) break;
+    size = static_cast<const uint8_t*>(found) - datagram.data() + 2;
     auto segments = cut_segments(datagram, size, last.block.session);
     if (!segments.empty()) return segments;
   }

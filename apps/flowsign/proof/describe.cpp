@@ -15,7 +15,14 @@
 namespace flowsign::tool {
 namespace {
 
-constexpr size_t kShownPayloadBytes = 40;
+constexpr size_t kPreviewWidth = 44;
+
+// A byte that is not text takes four columns.
+std::string payload_preview(std::string_view payload) {
+  std::string_view shown = payload.substr(0, kPreviewWidth);
+  while (quote(shown).size() > kPreviewWidth) shown.remove_suffix((shown.size() + 3) / 4);
+  return quote(shown) + (shown.size() < payload.size() ? "..." : "");
+}
 
 std::string signer_fields(const core::Proof& proof) {
   std::string text = field_line("stream", quote(proof.stream));
@@ -83,10 +90,9 @@ std::string message_table(const core::ProofContent& content) {
   for (const core::ProvedMessage& message : content.messages) {
     const core::BlockFields& block = message.fields.block;
     const std::string_view payload = core::text_of(message.payload);
-    text += fmt::format("{:<24}  {:08x}  {:>10}  {:>5}  {}{}\n", format_time(block.time),
-                        block.session, message.fields.sequence(), payload.size(),
-                        quote(payload.substr(0, kShownPayloadBytes)),
-                        payload.size() > kShownPayloadBytes ? "..." : "");
+    text +=
+        fmt::format("{:<24}  {:08x}  {:>10}  {:>5}  {}\n", format_time(block.time), block.session,
+                    message.fields.sequence(), payload.size(), payload_preview(payload));
   }
   return text;
 }
