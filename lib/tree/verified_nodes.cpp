@@ -6,11 +6,15 @@
 namespace flowsign::core {
 namespace {
 
-// Zero if they are equal. It has no branch, so the levels of a path are compared side by side.
-uint64_t difference(const uint8_t* bytes, const Node& node) {
-  const auto left = std::bit_cast<std::array<uint64_t, 2>>(to_node({bytes, kNodeSize}));
-  const auto right = std::bit_cast<std::array<uint64_t, 2>>(node);
-  return (left[0] ^ right[0]) | (left[1] ^ right[1]);
+using NodeBits [[gnu::vector_size(kNodeSize)]] = uint64_t;
+
+// It has no branch, so the levels of a path are compared side by side.
+NodeBits difference(const uint8_t* bytes, const Node& node) {
+  return std::bit_cast<NodeBits>(to_node({bytes, kNodeSize})) ^ std::bit_cast<NodeBits>(node);
+}
+
+bool is_zero(NodeBits bits) {
+  return (bits[0] | bits[1]) == 0;
 }
 
 }  // namespace
@@ -45,12 +49,15 @@ bool VerifiedNodes::extend(NodeSalt salt, std::span<const Branch> branches, Node
 }
 
 // Puts a node and its sibling on trial. Returns where their parent will be.
-const uint8_t* VerifiedNodes::step_up(NodeSalt salt, const Branch& from, NodeHasher& hasher) {
+[[gnu::always_inline]] inline const uint8_t* VerifiedNodes::step_up(NodeSalt salt,
+                                                                    const Branch& from,
+                                                                    NodeHasher& hasher) {
   const unsigned parent = from.position / 2;
-  nodes_[from.position] = to_node({from.node, kNodeSize});
-  nodes_[from.position ^ 1] = to_node({from.path, kNodeSize});
+  Node* const pair = &nodes_[size_t{2} * parent];
+  pair[from.position % 2] = to_node({from.node, kNodeSize});
+  pair[1 - from.position % 2] = to_node({from.path, kNodeSize});
   pairs_[parent] = Pair::kOnTrial;
-  return hasher.add(salt, parent, nodes_[size_t{2} * parent], nodes_[size_t{2} * parent + 1]);
+  return hasher.add(salt, parent, pair[0], pair[1]);
 }
 
 // All climb a level at a time, which keeps the hash lanes full. One that meets a node stops there:
@@ -63,7 +70,7 @@ bool VerifiedNodes::climb(NodeSalt salt, std::span<const Branch> branches, NodeH
     for (const Branch at : branches) {
       if (pairs_[at.position / 2] == Pair::kUnknown) {
         climbers[going_on++] = {at.position / 2, step_up(salt, at, hasher), at.path + kNodeSize};
-      } else if (difference(at.node, nodes_[at.position]) != 0) {
+      } else if (!is_zero(difference(at.node, nodes_[at.position]))) {
         agree = false;
       }
     }
@@ -75,11 +82,11 @@ bool VerifiedNodes::climb(NodeSalt salt, std::span<const Branch> branches, NodeH
 
 bool VerifiedNodes::has_known_path(const Branch& branch) const {
   const uint8_t* sibling = branch.path;
-  uint64_t differences = 0;
+  NodeBits differences{};
   for (unsigned position = branch.position; position > 1; position /= 2, sibling += kNodeSize) {
     differences |= difference(sibling, nodes_[position ^ 1]);
   }
-  return differences == 0;
+  return is_zero(differences);
 }
 
 void VerifiedNodes::end_trial(const Branch& branch, Pair outcome) {

@@ -59,13 +59,7 @@ bool parse_fixed_fields(ByteView datagram, FixedFields& fields) {
       .key_hint = in.u16(),
       .stream_hint = in.u8(),
   };
-  const uint16_t word = in.u16();
-  fields.leaf = {
-      .kind = static_cast<LeafKind>(word >> 13),
-      .rtp = (word >> 12 & 1) != 0,
-      .was_padded = (word >> 11 & 1) != 0,
-      .position = static_cast<uint16_t>(word & 0x7ff),
-  };
+  fields.leaf = LeafWord::decode(in.u16());
   const uint8_t format = in.u8();
   fields.padding_count = in.u8();
   fields.chaining = static_cast<Chaining>(format & 0xf);

@@ -56,6 +56,13 @@ struct LeafWord {
   bool was_padded;    // the RTP packet had padding of its own
   uint16_t position;  // 2^depth + index
 
+  static LeafWord decode(uint16_t word) {
+    return {.kind = static_cast<LeafKind>(word >> 13),
+            .rtp = (word >> 12 & 1) != 0,
+            .was_padded = (word >> 11 & 1) != 0,
+            .position = static_cast<uint16_t>(word & 0x7ff)};
+  }
+
   unsigned depth() const { return static_cast<unsigned>(std::bit_width(position)) - 1; }
   unsigned index() const { return position - (1U << depth()); }
   uint16_t encode() const {

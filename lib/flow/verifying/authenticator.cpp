@@ -53,13 +53,9 @@ Ruling Authenticator::authenticate(const Claim& claim, Session* session, const C
   return check_within_budget(claim, session, now);
 }
 
-bool Authenticator::authenticate_siblings(std::span<const Claim> siblings, CachedBlock& block) {
-  std::array<Branch, NodeHasher::kBatch> branches;
-  for (size_t i = 0; i < siblings.size(); ++i) {
-    branches.at(i) = siblings[i].packet.branch(siblings[i].leaf);
-  }
-  return block.nodes.extend(siblings.front().packet.salt(), {branches.data(), siblings.size()},
-                            node_hasher_);
+bool Authenticator::authenticate_siblings(const Claim& first, std::span<const Branch> siblings,
+                                          CachedBlock& block) {
+  return block.nodes.extend(first.packet.salt(), siblings, node_hasher_);
 }
 
 bool Authenticator::raise(const Claim& claim, unsigned level) {

@@ -23,8 +23,9 @@ class Authenticator {
   // Nothing if the cache has no opinion.
   std::optional<Ruling> consult_cache(const Claim& claim);
   Ruling authenticate(const Claim& claim, Session* session, const Clearance& clearance, Nanos now);
-  // For tree claims that have the sender and the shared bytes of `block`: all of them, or none.
-  bool authenticate_siblings(std::span<const Claim> siblings, CachedBlock& block);
+  // For the siblings of a claim that `block` has just proved: all of them, or none.
+  bool authenticate_siblings(const Claim& first, std::span<const Branch> siblings,
+                             CachedBlock& block);
 
   // Leaves the cache as it is, but for the level of a block that is there.
   bool raise(const Claim& claim, unsigned level);

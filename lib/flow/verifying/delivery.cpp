@@ -4,8 +4,8 @@
 
 namespace flowsign::core {
 
-void Delivery::take(const Packet& packet, const Verified& leaf, Nanos now) {
-  if (packet.fields.leaf.rtp && !packet.fields.leaf.was_padded) {
+void Delivery::take_with_care(const Verified& leaf, bool clear_padding_bit, Nanos now) {
+  if (clear_padding_bit) {
     restored_.assign(leaf.payload.begin(), leaf.payload.end());
     restored_[0] ^= kRtpPaddingBit;
     Verified original = leaf;

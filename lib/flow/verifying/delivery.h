@@ -11,7 +11,14 @@ class Delivery {
   Delivery(const flowsign_verifier_settings& settings, VerifierCounters& counters)
       : settings_(settings), counters_(counters), reassembler_(counters) {}
 
-  void take(const Packet& packet, const Verified& leaf, Nanos now);
+  void take(const Verified& leaf, bool clear_padding_bit, Nanos now) {
+    if (leaf.kind == LeafKind::kWhole && !clear_padding_bit && settings_.reorder_ns == 0) {
+      deliver(leaf);
+    } else {
+      take_with_care(leaf, clear_padding_bit, now);
+    }
+  }
+
   void tick(Nanos now);
   void flush();
   Nanos deadline() const;
@@ -23,6 +30,7 @@ class Delivery {
   }
 
  private:
+  void take_with_care(const Verified& leaf, bool clear_padding_bit, Nanos now);
   void take_whole(const Verified& item, Nanos now);
   Place& next_in_session(Place place);
   void release_through(Place place);

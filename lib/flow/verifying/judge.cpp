@@ -50,38 +50,63 @@ void Judge::judge_batch(std::span<const flowsign_datagram> datagrams,
     return clearances.empty() ? kNoClearance : clearances[i];
   };
 
-  for (size_t i = 0; i < datagrams.size(); ++i) {
-    screened_[i] = parts_.screen.parse({datagrams[i].data, datagrams[i].size}, claims_[i]);
-    const bool hashed_already =
-        clearance(i).kind == Clearance::Kind::kSplice && clearance(i).sender == claims_[i].sender;
-    if (screened_[i] == FLOWSIGN_ACCEPTED && !hashed_already) parts_.leaf_hasher.add(claims_[i]);
+  size_t runs = 0;
+  for (size_t i = 0; i < datagrams.size(); i += 1 + runs_[runs++].siblings) {
+    runs_[runs].first = i;
+    read_run(runs_[runs], datagrams, clearance(i));
   }
-  parts_.leaf_hasher.finish();
+  parts_.leaf_hasher.finish(leaves_.data());
 
-  // Once a run of siblings has failed, each is judged alone, so a forgery costs twice at most.
-  size_t alone_until = 0;
-  for (size_t i = 0; i < datagrams.size(); ++i) {
-    const Ruling ruling = judge_one(i, datagrams[i], clearance(i));
-    if (ruling.block == nullptr || i < alone_until) continue;
-    Session& session = *claims_[i].sender->sessions.find(claims_[i].block().session);
-    const auto siblings = siblings_after(i, datagrams.size(), session);
-    if (siblings.empty()) continue;
-    if (!parts_.authenticator.authenticate_siblings(siblings, *ruling.block)) {
-      alone_until = i + siblings.size();
-      continue;
+  for (Run& run : std::span(runs_).first(runs)) {
+    Claim& claim = run.claim;
+    if (run.leaf != nullptr) claim.leaf = *run.leaf;
+    const Ruling ruling =
+        judge_one(claim, run.screened, datagrams[run.first], clearance(run.first));
+    if (run.siblings == 0 || accept_siblings(run, ruling, datagrams)) continue;
+    // Each is now judged alone, so a forgery makes its neighbours cost twice at most.
+    for (size_t i = run.first + 1; i <= run.first + run.siblings; ++i) {
+      const ByteView datagram(datagrams[i].data, datagrams[i].size);
+      const flowsign_verdict screened = parse_fixed_fields(datagram, claim.packet.fields)
+                                            ? Screen::parse_as(datagram, *claim.sender, claim)
+                                            : FLOWSIGN_MALFORMED;
+      std::memcpy(claim.leaf.data(), branches_[i].node, sizeof(Digest));
+      judge_one(claim, screened, datagrams[i], clearance(i));
     }
-    for (const Claim& sibling : siblings)
-      accept(sibling, session, ruling.assurance, datagrams[++i]);
   }
 }
 
+// Screens a run, and queues its leaves for hashing.
+void Judge::read_run(Run& run, std::span<const flowsign_datagram> datagrams,
+                     const Clearance& clearance) {
+  const Packet& packet = run.claim.packet;
+  run.screened =
+      parts_.screen.parse({datagrams[run.first].data, datagrams[run.first].size}, run.claim);
+  run.leaf = nullptr;
+  run.siblings = 0;
+  const bool hashed_already =
+      clearance.kind == Clearance::Kind::kSplice && clearance.sender == run.claim.sender;
+  if (run.screened != FLOWSIGN_ACCEPTED || hashed_already) return;
+
+  LeafHasher& hasher = parts_.leaf_hasher;
+  run.leaf = &leaves_[hasher.add(packet)];
+  const NodeSalt salt = packet.salt();
+  SiblingReader reader(packet);
+  size_t i = run.first + 1;
+  for (Sibling sibling{}; i < datagrams.size(); ++i) {
+    if (!reader.next({datagrams[i].data, datagrams[i].size}, sibling)) break;
+    const auto [kind, position, payload] = sibling;
+    const size_t leaf = hasher.add_to_tree(salt, {.kind = kind, .position = position}, payload);
+    siblings_[i] = {kind, position, payload};
+    branches_[i] = {position, leaves_[leaf].data(), payload.data() + payload.size()};
+  }
+  run.siblings = i - run.first - 1;
+}
+
 // Returns the ruling on the claim as it was screened, even if another key then takes it.
-Ruling Judge::judge_one(size_t index, const flowsign_datagram& datagram,
-                        const Clearance& clearance) {
-  const Claim& claim = claims_[index];
-  const Ruling ruling = screened_[index] == FLOWSIGN_ACCEPTED
-                            ? try_claim(claim, datagram, clearance)
-                            : Ruling{screened_[index]};
+Ruling Judge::judge_one(const Claim& claim, flowsign_verdict screened,
+                        const flowsign_datagram& datagram, const Clearance& clearance) {
+  const Ruling ruling =
+      screened == FLOWSIGN_ACCEPTED ? try_claim(claim, datagram, clearance) : Ruling{screened};
   const auto accepted = [&](const Claim& other) {
     return try_claim(other, datagram, clearance).verdict == FLOWSIGN_ACCEPTED;
   };
@@ -92,24 +117,29 @@ Ruling Judge::judge_one(size_t index, const flowsign_datagram& datagram,
   return ruling;
 }
 
-// The fast path: claims that follow an accepted one, repeat its block's bytes and so have passed
-// the tests of trust and age, and bring ever higher numbers. Only their branches are left to check.
-std::span<const Claim> Judge::siblings_after(size_t index, size_t end,
-                                             const Session& session) const {
-  const Claim& accepted = claims_[index];
-  if (accepted.spliced()) return {};
-  uint32_t highest = session.window.highest();
-  size_t next = index + 1;
-  for (; next < end && screened_[next] == FLOWSIGN_ACCEPTED; ++next) {
-    const Claim& claim = claims_[next];
-    const uint32_t sequence = claim.packet.fields.sequence();
-    if (sequence <= highest || claim.sender != accepted.sender ||
-        !same_bytes(claim.packet.shared, accepted.packet.shared)) {
-      break;
-    }
-    highest = sequence;
+// The fast path. It accepts all of a run's siblings, or changes nothing.
+bool Judge::accept_siblings(const Run& run, const Ruling& ruling,
+                            std::span<const flowsign_datagram> datagrams) {
+  if (ruling.block == nullptr) return false;
+  const Claim& claim = run.claim;
+  const FixedFields& fields = claim.packet.fields;
+  Session& session = *claim.sender->sessions.find(fields.block.session);
+  const uint32_t position_to_sequence = fields.sequence() - fields.leaf.position;
+  const auto branches = std::span(branches_).subspan(run.first + 1, run.siblings);
+  if (position_to_sequence + branches.front().position <= session.window.highest() ||
+      !parts_.authenticator.authenticate_siblings(claim, branches, *ruling.block)) {
+    return false;
   }
-  return std::span(claims_).subspan(index + 1, next - index - 1);
+  Verified leaf = vouch(claim, session, ruling.assurance);
+  for (size_t i = run.first + 1; i <= run.first + run.siblings; ++i) {
+    leaf.origin.sequence = position_to_sequence + siblings_[i].position;
+    leaf.place = place_of(session.serial, leaf.origin.sequence);
+    leaf.kind = siblings_[i].kind;
+    leaf.tag = datagrams[i].tag;
+    leaf.payload = siblings_[i].payload;
+    accept(session, leaf, false, datagrams[i]);
+  }
+  return true;
 }
 
 Ruling Judge::try_claim(const Claim& claim, const flowsign_datagram& datagram,
@@ -133,7 +163,10 @@ Ruling Judge::try_claim(const Claim& claim, const flowsign_datagram& datagram,
     session->tickets.confirm(claim.block(),
                              ruling.block != nullptr && ruling.block->fully_checked());
   }
-  accept(claim, *session, ruling.assurance, datagram);
+  Verified leaf = vouch(claim, *session, ruling.assurance);
+  leaf.tag = datagram.tag;
+  const LeafWord& word = claim.packet.fields.leaf;
+  accept(*session, leaf, word.rtp && !word.was_padded, datagram);
   return ruling;
 }
 
@@ -154,31 +187,29 @@ Session& Judge::open_session(const Claim& claim) {
   return sessions.open(parts_.kernel, claim.block(), serial, now_);
 }
 
-void Judge::accept(const Claim& claim, Session& session, const Assurance& assurance,
-                   const flowsign_datagram& datagram) {
+Verified Judge::vouch(const Claim& claim, const Session& session, const Assurance& assurance) {
   const FixedFields& fields = claim.packet.fields;
   const Sender& sender = *claim.sender;
-  const uint32_t sequence = fields.sequence();
-  const unsigned level = assurance.level;
-
-  uint64_t& lost = parts_.counters[FLOWSIGN_VERIFIER_LOST];
-  lost -= session.window.missing();
-  session.window.accept(sequence);
-  lost += session.window.missing();
-  if (fields.leaf.kind == LeafKind::kHeartbeat) ++parts_.counters[FLOWSIGN_VERIFIER_HEARTBEATS];
-  parts_.health.accepted(fields.leaf.kind, sequence == session.window.highest(), now_.monotonic_ns);
-
-  const Verified leaf{
-      .place = place_of(session.serial, sequence),
+  return {
+      .place = place_of(session.serial, fields.sequence()),
       .leaves = 1,
       .kind = fields.leaf.kind,
-      .tag = datagram.tag,
       .origin = {sender.fingerprint.data(), fields.block.time, assurance.period.end, session.id,
-                 sequence, level, sender.strengths[level]},
+                 fields.sequence(), assurance.level, sender.strengths[assurance.level]},
       .payload = claim.packet.payload,
   };
+}
+
+void Judge::accept(Session& session, const Verified& leaf, bool clear_padding_bit,
+                   const flowsign_datagram& datagram) {
+  const uint32_t sequence = leaf.origin.sequence;
+  const uint64_t missing = session.window.missing();
+  session.window.accept(sequence);
+  parts_.counters[FLOWSIGN_VERIFIER_LOST] += session.window.missing() - missing;
+  if (leaf.kind == LeafKind::kHeartbeat) ++parts_.counters[FLOWSIGN_VERIFIER_HEARTBEATS];
+  parts_.health.accepted(leaf.kind, sequence == session.window.highest(), now_.monotonic_ns);
   report(FLOWSIGN_ACCEPTED, datagram, &leaf.origin);
-  parts_.delivery.take(claim.packet, leaf, now_.monotonic_ns);
+  parts_.delivery.take(leaf, clear_padding_bit, now_.monotonic_ns);
 }
 
 void Judge::report(flowsign_verdict verdict, const flowsign_datagram& datagram,

@@ -5,6 +5,7 @@
 #include "flow/verifying/flow_health.h"
 #include "flow/verifying/leaf_hasher.h"
 #include "flow/verifying/screen.h"
+#include "wire/sibling.h"
 
 namespace flowsign::core {
 
@@ -31,25 +32,42 @@ class Judge {
   bool raise(const flowsign_datagram& datagram, unsigned level);
 
  private:
+  // A datagram, and the siblings that follow it. They repeat its block's bytes, so they pass the
+  // tests of trust and age if it does, and only their numbers and branches are left to check.
+  struct Run {
+    Claim claim;
+    flowsign_verdict screened;
+    const Digest* leaf;  // null if it is not needed
+    size_t first;        // its index in the batch
+    size_t siblings;
+  };
+
   void judge_batch(std::span<const flowsign_datagram> datagrams,
                    std::span<const Clearance> clearances);
-  Ruling judge_one(size_t index, const flowsign_datagram& datagram, const Clearance& clearance);
-  std::span<const Claim> siblings_after(size_t index, size_t end, const Session& session) const;
+  void read_run(Run& run, std::span<const flowsign_datagram> datagrams, const Clearance& clearance);
+  Ruling judge_one(const Claim& claim, flowsign_verdict screened, const flowsign_datagram& datagram,
+                   const Clearance& clearance);
+  bool accept_siblings(const Run& run, const Ruling& ruling,
+                       std::span<const flowsign_datagram> datagrams);
   Ruling try_claim(const Claim& claim, const flowsign_datagram& datagram,
                    const Clearance& clearance);
   flowsign_verdict examine_repeat(const Claim& claim, flowsign_verdict verdict);
   template <typename Attempt>
   bool try_other_keys(const Claim& claim, const flowsign_datagram& datagram, Attempt&& attempt);
   Session& open_session(const Claim& claim);
-  void accept(const Claim& claim, Session& session, const Assurance& assurance,
+  static Verified vouch(const Claim& claim, const Session& session, const Assurance& assurance);
+  void accept(Session& session, const Verified& leaf, bool clear_padding_bit,
               const flowsign_datagram& datagram);
   void report(flowsign_verdict verdict, const flowsign_datagram& datagram,
               const flowsign_origin* origin) const;
 
   Parts parts_;
   flowsign_time now_{};
-  std::array<Claim, LeafHasher::kBatch> claims_{};
-  std::array<flowsign_verdict, LeafHasher::kBatch> screened_{};
+  std::array<Run, LeafHasher::kBatch> runs_{};
+  std::array<Digest, LeafHasher::kBatch> leaves_{};
+  // By index in the batch.
+  std::array<Sibling, LeafHasher::kBatch> siblings_{};
+  std::array<Branch, LeafHasher::kBatch> branches_{};
 };
 
 }  // namespace flowsign::core

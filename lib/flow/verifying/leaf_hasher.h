@@ -13,29 +13,31 @@ class LeafHasher {
   LeafHasher(const HashKernel& kernel, std::string_view stream, VerifierCounters& counters)
       : kernel_(kernel), stream_(stream), counters_(counters) {}
 
-  // At most kBatch between calls of finish(), which sets each claim's leaf.
-  void add(Claim& claim) {
-    const Packet& packet = claim.packet;
-    if (claim.spliced()) {
-      record_heads_[size_].assign(stream_, packet.fixed);
-      inputs_[size_] = {record_heads_[size_].view(), packet.payload};
-    } else {
-      write_leaf_head(node_heads_[size_], packet.salt(), packet.fields.leaf.encode());
-      inputs_[size_] = {node_heads_[size_], packet.payload};
+  // At most kBatch between calls of finish(). Each returns the index of its digest.
+  size_t add(const Packet& packet) {
+    if (packet.fields.chaining == Chaining::kTree) {
+      return add_to_tree(packet.salt(), packet.fields.leaf, packet.payload);
     }
-    claims_[size_++] = &claim;
+    record_heads_[size_].assign(stream_, packet.fixed);
+    inputs_[size_] = {record_heads_[size_].view(), packet.payload};
+    return size_++;
   }
 
-  void finish() {
-    kernel_.hash_many({inputs_.data(), size_}, digests_.data());
-    for (size_t i = 0; i < size_; ++i) claims_[i]->leaf = digests_[i];
+  size_t add_to_tree(NodeSalt salt, LeafWord leaf, ByteView payload) {
+    write_leaf_head(node_heads_[size_], salt, leaf.encode());
+    inputs_[size_] = {node_heads_[size_], payload};
+    return size_++;
+  }
+
+  void finish(Digest* digests) {
+    kernel_.hash_many({inputs_.data(), size_}, digests);
     counters_[FLOWSIGN_VERIFIER_NODES_HASHED] += size_;
     size_ = 0;
   }
 
   void hash(Claim& claim) {
-    add(claim);
-    finish();
+    add(claim.packet);
+    finish(&claim.leaf);
   }
 
  private:
@@ -43,10 +45,8 @@ class LeafHasher {
   std::string_view stream_;
   VerifierCounters& counters_;
   size_t size_ = 0;
-  std::array<Claim*, kBatch> claims_{};
   std::array<HashInput, kBatch> inputs_;
   std::array<NodeHead, kBatch> node_heads_{};
-  std::array<Digest, kBatch> digests_{};
   std::array<RecordHead, kBatch> record_heads_{};
 };
 
