@@ -44,7 +44,10 @@ void run_script(const HonestLog& log, Reader script) {
   while (script.remaining() > 0 && recordings[0].size() + recordings[1].size() < 80) {
     const uint8_t step = script.u8();
     Bytes datagram = wire[(step & 63) % wire.size()];
-    if ((step & 64) != 0) datagram[datagram.size() - 1 - script.u8() % datagram.size()] ^= script.u8();
+    if ((step & 64) != 0) {
+      const size_t from_end = script.u8() % datagram.size();
+      datagram[datagram.size() - 1 - from_end] ^= script.u8();
+    }
     recordings[step >> 7].push_back(datagram);
   }
   insist(!compare_recordings(

@@ -78,8 +78,8 @@ void CaptureReader::finish(int status) {
   }
   if (status == PCAP_ERROR && std::feof(pcap_file(pcap_.get())) == 0) {
     throw Failure(
-        fmt::format("cannot read {} past frame {} ({}); repair it with editcap, or take one "
-                    "interface with tshark -r IN -Y frame.interface_id==0 -F pcap -w OUT",
+        fmt::format("cannot read {} past frame {} ({}); repair it, or extract one "
+                    "interface, with tshark and editcap",
                     name(), totals_.frames, pcap_geterr(pcap_.get())));
   }
   totals_.cut = status == PCAP_ERROR || input_->cut();
