@@ -40,7 +40,9 @@ GstFlowReturn on_buffer_list(GstPad*, GstObject* self, GstBufferList* list) {
 }
 
 gboolean on_sink_event(GstPad* pad, GstObject* self, GstEvent* event) {
-  if (!GST_EVENT_IS_SERIALIZED(event)) return gst_pad_event_default(pad, self, event);
+  if ((gst_event_type_get_flags(GST_EVENT_TYPE(event)) & GST_EVENT_TYPE_SERIALIZED) == 0) {
+    return gst_pad_event_default(pad, self, event);
+  }
   return element_of(self).pump->serialised_event(event);
 }
 

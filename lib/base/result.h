@@ -19,8 +19,8 @@ class [[nodiscard]] Result {
  public:
   Result() = default;
   template <typename U = T>
-  requires std::is_convertible_v<U&&, T>
-  Result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
+  requires std::is_convertible_v<U&&, T> Result(U&& value)
+      : state_(std::in_place_index<0>, std::forward<U>(value)) {}
   Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
 
   explicit operator bool() const { return state_.index() == 0; }

@@ -87,8 +87,9 @@ Table queue_threads_table() {
     table.rows.push_back(
         {name, {1e9 / ns.at("1"), 0}, {1e9 / ns.at("2"), 0}, ns.at("1") / ns.at("2")});
   }
-  table.notes = {"The last row is nearly all arithmetic, and shows what this machine's second core "
-                 "can give."};
+  table.notes = {
+      "The last row is nearly all arithmetic, and shows what this machine's second core "
+      "can give."};
   return table;
 }
 

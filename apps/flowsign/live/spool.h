@@ -22,7 +22,7 @@ class Spool {
     uint64_t waiting = 0;  // records
     uint64_t dropped = 0;
     bool writing = false;  // the sink has not returned
-    std::string failure;  // what the sink threw
+    std::string failure;   // what the sink threw
   };
 
   Spool(size_t capacity, Sink sink);

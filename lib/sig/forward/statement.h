@@ -12,7 +12,9 @@ class Statement {
   static Statement of_message(uint32_t period, ByteView message) {
     return {"flowsign/1/period", period, message};
   }
-  static Statement of_key(uint32_t place, ByteView key) { return {"flowsign/1/subkey", place, key}; }
+  static Statement of_key(uint32_t place, ByteView key) {
+    return {"flowsign/1/subkey", place, key};
+  }
 
   ByteView view() const { return bytes_; }
 

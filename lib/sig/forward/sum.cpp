@@ -48,8 +48,9 @@ class SumState final : public PeriodState {
       : base_(base), depth_(depth), seeds_((depth + 1) * kSeedSize) {}
 
   void start(const Seed& seed) {
-    branches_ = hash_descendants(seed, depth_ - branch_height(),
-                                 [this](const Seed& branch) { return fold_row(leaves_of(branch)); });
+    branches_ = hash_descendants(seed, depth_ - branch_height(), [this](const Seed& branch) {
+      return fold_row(leaves_of(branch));
+    });
     descend(seed, depth_);
     derive_the_rest();
   }
