@@ -2,6 +2,7 @@
 
 #include <flowsign/base.h>
 
+#include <concepts>
 #include <string>
 #include <utility>
 #include <variant>
@@ -18,9 +19,8 @@ template <typename T = std::monostate>
 class [[nodiscard]] Result {
  public:
   Result() = default;
-  template <typename U = T>
-  requires std::is_convertible_v<U&&, T> Result(U&& value)
-      : state_(std::in_place_index<0>, std::forward<U>(value)) {}
+  template <std::convertible_to<T> U = T>
+  Result(U&& value) : state_(std::in_place_index<0>, std::forward<U>(value)) {}
   Result(Error error) : state_(std::in_place_index<1>, std::move(error)) {}
 
   explicit operator bool() const { return state_.index() == 0; }

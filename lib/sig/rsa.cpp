@@ -139,9 +139,7 @@ openssl::Key rsa_from_factors(const Number& n, const Number& e, const Number& p,
 
 // Fails if a factor is not prime.
 bool signs_correctly(const SecretKey& key) {
-  const ByteView message = bytes_of(
-      "\x0f"
-      "flowsign/1/test");
+  const ByteView message = bytes_of("\017flowsign/1/test");
   Bytes signature(key.public_key()->signature_size());
   return key.sign(message, signature) && key.public_key()->verify(message, signature, 1);
 }
