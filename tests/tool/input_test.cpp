@@ -19,7 +19,8 @@ Records cut_in_random_reads(RecordCutter& cutter, std::string_view stream, unsig
   for (bool more = true; more;) {
     const std::span<char> space = cutter.space();
     REQUIRE_FALSE(space.empty());
-    const size_t size = stream.copy(space.data(), 1 + random() % (space.size() >> (seed % 8) | 1));
+    const size_t most = std::max<size_t>(space.size() >> (seed % 8), 1);
+    const size_t size = stream.copy(space.data(), 1 + random() % most);
     stream.remove_prefix(size);
     cutter.filled(size);
     more = size > 0;
