@@ -112,4 +112,26 @@ TEST_CASE("after a compromise only key periods that had ended count") {
         std::vector{FLOWSIGN_ACCEPTED, FLOWSIGN_FORGED, FLOWSIGN_KEY_NOT_ALLOWED});
 }
 
+TEST_CASE("a block of a stolen period neither shuts out an earlier one nor passes when raised") {
+  Clock clock;
+  const FakeShape shape{.period_length = 100 * kSecond};
+  const auto key = fake_key(shape, kStartOfTest);
+  TestSigner signer(clock, key);
+  const Bytes first = signer.sign(1).front();
+  const Bytes second = signer.sign(1).front();
+  clock.advance(120 * kSecond);
+  const Bytes thiefs = TestSigner(clock, fake_key(shape, clock.now.wall_ns)).sign(1).front();
+  REQUIRE(fields_of(thiefs).block.session == fields_of(first).block.session);
+
+  TestVerifier verifier(clock, trusting({key}), [](auto& settings) {
+    settings.stored = 1;
+    settings.compromised_at_ns = kStartOfTest + 150 * kSecond;
+  });
+  CHECK(verifier.judge(second) == FLOWSIGN_ACCEPTED);
+  CHECK(verifier.judge(thiefs) == FLOWSIGN_KEY_NOT_ALLOWED);
+  CHECK(verifier.judge(first) == FLOWSIGN_ACCEPTED);
+  CHECK(verifier.raise(first));
+  CHECK_FALSE(verifier.raise(thiefs));
+}
+
 }  // namespace flowsign::core::testing

@@ -15,6 +15,7 @@ Authenticator::Authenticator(const flowsign_verifier_settings& settings, const F
                              VerifierCounters& counters)
     : stream_(settings.stream),
       budgeted_(settings.stored == 0),
+      compromised_at_(settings.compromised_at_ns),
       counters_(counters),
       node_hasher_(*tuning.kernel, counters[FLOWSIGN_VERIFIER_NODES_HASHED]),
       cache_(counters),
@@ -58,10 +59,11 @@ bool Authenticator::authenticate_siblings(const Claim& first, std::span<const Br
   return block.nodes.extend(first.packet.salt(), siblings, node_hasher_);
 }
 
-bool Authenticator::raise(const Claim& claim, unsigned level) {
+flowsign_verdict Authenticator::raise(const Claim& claim, unsigned level) {
   CachedBlock* found =
       cache_.find(claim, [&](CachedBlock& block) { return matches(claim, block); });
-  return found != nullptr ? cache_.raise(*found, level) : check(claim, level).has_value();
+  if (found == nullptr) return verdict_on(check(claim, level));
+  return cache_.raise(*found, level) ? FLOWSIGN_ACCEPTED : FLOWSIGN_FORGED;
 }
 
 Clearance Authenticator::check_early(const Claim& claim, Nanos now) {
@@ -118,9 +120,15 @@ Ruling Authenticator::check_within_budget(const Claim& claim, Session* session, 
   return keep(claim, assurance);
 }
 
-// The draft must hold the claim's block.
+flowsign_verdict Authenticator::verdict_on(const std::optional<Assurance>& assurance) const {
+  if (!assurance) return FLOWSIGN_FORGED;
+  return assurance->period.end <= compromised_at_ ? FLOWSIGN_ACCEPTED : FLOWSIGN_KEY_NOT_ALLOWED;
+}
+
+// The draft must hold the claim's block. A thief's is not kept: it could contradict a genuine one.
 Ruling Authenticator::keep(const Claim& claim, const std::optional<Assurance>& assurance) {
-  if (!assurance) return {FLOWSIGN_FORGED};
+  const flowsign_verdict verdict = verdict_on(assurance);
+  if (!assurance || verdict != FLOWSIGN_ACCEPTED) return {verdict};
   return {FLOWSIGN_ACCEPTED, *assurance, &cache_.keep_draft(claim, *assurance)};
 }
 

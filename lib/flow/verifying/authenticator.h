@@ -28,7 +28,7 @@ class Authenticator {
                              CachedBlock& block);
 
   // Leaves the cache as it is, but for the level of a block that is there.
-  bool raise(const Claim& claim, unsigned level);
+  flowsign_verdict raise(const Claim& claim, unsigned level);
 
   // For checks ahead of their turn, which have no ticket to show and draw on the open budget.
   Clearance check_early(const Claim& claim, Nanos now);
@@ -42,10 +42,12 @@ class Authenticator {
   bool matches(const Claim& claim, CachedBlock& block);
   std::optional<Assurance> check(const Claim& claim, unsigned level);
   Ruling check_within_budget(const Claim& claim, Session* session, Nanos now);
+  flowsign_verdict verdict_on(const std::optional<Assurance>& assurance) const;
   Ruling keep(const Claim& claim, const std::optional<Assurance>& assurance);
 
   std::string_view stream_;
   bool budgeted_;
+  Nanos compromised_at_;
   VerifierCounters& counters_;
   NodeHasher node_hasher_;
   BlockCache cache_;

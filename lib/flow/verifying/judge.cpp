@@ -33,7 +33,7 @@ bool Judge::raise(const flowsign_datagram& datagram, unsigned level) {
   const auto passes = [this, level](const Claim& claim) {
     const unsigned full = claim.sender->full_level();
     const unsigned wanted = level == 0 ? full : std::clamp(level, claim.sender->level, full);
-    return parts_.authenticator.raise(claim, wanted);
+    return parts_.authenticator.raise(claim, wanted) == FLOWSIGN_ACCEPTED;
   };
   Claim claim{};
   if (parts_.screen.parse({datagram.data, datagram.size}, claim) == FLOWSIGN_ACCEPTED) {
@@ -144,8 +144,7 @@ bool Judge::accept_siblings(const Run& run, const Ruling& ruling,
 
 Ruling Judge::try_claim(const Claim& claim, const flowsign_datagram& datagram,
                         const Clearance& clearance) {
-  const Nanos compromised_at = parts_.settings.compromised_at_ns;
-  if (claim.block().time >= compromised_at) return {FLOWSIGN_KEY_NOT_ALLOWED};
+  if (claim.block().time >= parts_.settings.compromised_at_ns) return {FLOWSIGN_KEY_NOT_ALLOWED};
   Session* session = claim.sender->sessions.find(claim.block().session);
   const flowsign_verdict novelty = parts_.screen.test_novelty(claim, session, now_);
   if (novelty != FLOWSIGN_ACCEPTED) {
@@ -155,7 +154,6 @@ Ruling Judge::try_claim(const Claim& claim, const flowsign_datagram& datagram,
   const Ruling ruling =
       parts_.authenticator.authenticate(claim, session, clearance, now_.monotonic_ns);
   if (ruling.verdict != FLOWSIGN_ACCEPTED) return ruling;
-  if (ruling.assurance.period.end > compromised_at) return {FLOWSIGN_KEY_NOT_ALLOWED};
   if (session == nullptr) session = &open_session(claim);
   if (!ruling.from_cache) {
     session->latest_time = std::max(session->latest_time, claim.block().time);
@@ -173,7 +171,8 @@ Ruling Judge::try_claim(const Claim& claim, const flowsign_datagram& datagram,
 // Tells an altered copy from a true one. A live flow spends only hashes on that.
 flowsign_verdict Judge::examine_repeat(const Claim& claim, flowsign_verdict verdict) {
   if (parts_.settings.stored != 0) {
-    return parts_.authenticator.raise(claim, claim.sender->level) ? verdict : FLOWSIGN_FORGED;
+    const flowsign_verdict alone = parts_.authenticator.raise(claim, claim.sender->level);
+    return alone == FLOWSIGN_ACCEPTED ? verdict : alone;
   }
   if (verdict != FLOWSIGN_REPLAYED) return verdict;
   const std::optional<Ruling> cached = parts_.authenticator.consult_cache(claim);
