@@ -187,6 +187,34 @@ TEST_CASE("a sender is active, idle, gone or finished") {
   CHECK(verifier.delivered.size() == 1);
 }
 
+TEST_CASE("the end of an earlier session does not finish a sender that is still heard") {
+  Clock clock;
+  const auto key = fake_key();
+  TestSigner earlier(clock, key);
+  Wire withheld = earlier.sign(1);
+  earlier->finish(clock.now);
+  append(withheld, earlier.flush());
+  clock.advance(kSecond);
+  TestSigner restarted(clock, key, {}, {.seed = 2});
+  TestVerifier verifier(clock, trusting({key}));
+  const auto state = [&] { return verifier->health().sender_state(clock.now.monotonic_ns); };
+
+  verifier.push(restarted.sign(1));
+  verifier.push(withheld);
+  CHECK(verifier.count(FLOWSIGN_ACCEPTED) == 3);
+  CHECK(state() == FLOWSIGN_SENDER_ACTIVE);
+
+  SECTION("its own end does") {
+    restarted->finish(clock.now);
+    verifier.push(restarted.flush());
+    CHECK(state() == FLOWSIGN_SENDER_FINISHED);
+  }
+  SECTION("after silence it counts, since the sender's clock may have stepped back") {
+    clock.advance(4 * kSecond);
+    CHECK(state() == FLOWSIGN_SENDER_FINISHED);
+  }
+}
+
 TEST_CASE("a recording is not refused for its age, and an altered repeat in it is forged") {
   Clock clock;
   const auto key = fake_key();

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <cstdio>
 
-#include "base/limits/flow.h"
-
 namespace flowsign::core {
 namespace {
 
@@ -32,9 +30,10 @@ void FlowHealth::rejected(flowsign_verdict verdict, const FixedFields& fields, f
 
 flowsign_sender_state FlowHealth::sender_state(Nanos now) const {
   if (verdicts_[FLOWSIGN_ACCEPTED] == 0) return FLOWSIGN_SENDER_UNSEEN;
-  if (last_kind_ == LeafKind::kEnd) return FLOWSIGN_SENDER_FINISHED;
+  const LeafKind kind = latest_signed_.is_old(now) ? last_.kind : latest_signed_.kind;
+  if (kind == LeafKind::kEnd) return FLOWSIGN_SENDER_FINISHED;
   if (now > last_accepted_at_ + limits::kSenderGoneAfter) return FLOWSIGN_SENDER_GONE;
-  return last_kind_ == LeafKind::kHeartbeat ? FLOWSIGN_SENDER_IDLE : FLOWSIGN_SENDER_ACTIVE;
+  return kind == LeafKind::kHeartbeat ? FLOWSIGN_SENDER_IDLE : FLOWSIGN_SENDER_ACTIVE;
 }
 
 std::string FlowHealth::explain(std::string_view stream, Nanos max_age) const {

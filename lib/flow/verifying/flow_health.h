@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "base/limits/flow.h"
 #include "wire/packet.h"
 
 namespace flowsign::core {
@@ -14,11 +15,13 @@ using VerdictCounts = std::array<uint64_t, FLOWSIGN_KEY_NOT_ALLOWED + 1>;
 class FlowHealth {
  public:
   // `newest`: no later leaf of its session has been accepted.
-  void accepted(LeafKind kind, bool newest, Nanos now) {
+  void accepted(LeafKind kind, Nanos signed_at, bool newest, Nanos now) {
     ++verdicts_[FLOWSIGN_ACCEPTED];
     rejecting_ = false;
     last_accepted_at_ = now;
-    if (newest) last_kind_ = kind;
+    if (!newest) return;
+    last_ = {kind, signed_at, now};
+    if (signed_at >= latest_signed_.signed_at || latest_signed_.is_old(now)) latest_signed_ = last_;
   }
   // `fields` count only if they parsed, which any verdict but malformed implies.
   void rejected(flowsign_verdict verdict, const FixedFields& fields, flowsign_time now);
@@ -28,10 +31,21 @@ class FlowHealth {
   std::string explain(std::string_view stream, Nanos max_age) const;
 
  private:
+  struct Heard {
+    LeafKind kind = LeafKind::kWhole;
+    Nanos signed_at = 0;
+    Nanos accepted_at = 0;
+
+    bool is_old(Nanos now) const { return now > accepted_at + limits::kSenderGoneAfter; }
+  };
+
   std::string explain_age(Nanos max_age) const;
 
   VerdictCounts verdicts_{};
-  LeafKind last_kind_ = LeafKind::kWhole;
+  Heard last_;
+  // It speaks for the sender while it is recent, so that withheld datagrams of an earlier session
+  // cannot end a live flow. It must give way in time, since a sender's clock may step back.
+  Heard latest_signed_;
   Nanos last_accepted_at_ = 0;
 
   bool rejecting_ = false;

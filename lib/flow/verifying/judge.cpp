@@ -206,7 +206,8 @@ void Judge::accept(Session& session, const Verified& leaf, bool clear_padding_bi
   session.window.accept(sequence);
   parts_.counters[FLOWSIGN_VERIFIER_LOST] += session.window.missing() - missing;
   if (leaf.kind == LeafKind::kHeartbeat) ++parts_.counters[FLOWSIGN_VERIFIER_HEARTBEATS];
-  parts_.health.accepted(leaf.kind, sequence == session.window.highest(), now_.monotonic_ns);
+  parts_.health.accepted(leaf.kind, leaf.origin.signed_ns, sequence == session.window.highest(),
+                         now_.monotonic_ns);
   report(FLOWSIGN_ACCEPTED, datagram, &leaf.origin);
   parts_.delivery.take(leaf, clear_padding_bit, now_.monotonic_ns);
 }
