@@ -238,7 +238,7 @@ void VerifyQueue::report(const flowsign_signed_message& message, const Finding& 
 }
 
 void VerifyQueue::refuse(const flowsign_signed_message& message, flowsign_verdict verdict) const {
-  const flowsign_queue_report refused{verdict, message, nullptr};
+  const flowsign_queue_report refused{verdict, {.tag = message.tag}, nullptr};
   settings_.report(settings_.user, &refused);
 }
 

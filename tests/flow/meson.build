@@ -7,8 +7,11 @@ unit_tests += {
     ),
     'dependencies': [core_dep],
   },
-  'allocation': {'sources': files('allocation_test.cpp'), 'dependencies': [core_dep]},
 }
+# ThreadSanitizer has its own operator new, which a program cannot replace.
+if get_option('b_sanitize') != 'thread'
+  unit_tests += {'allocation': {'sources': files('allocation_test.cpp'), 'dependencies': [core_dep]}}
+endif
 
 endurance = executable(
   'endurance', 'endurance.cpp',

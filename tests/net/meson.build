@@ -1,13 +1,9 @@
-unit_tests += {
-  'net': {
-    'sources': files(
-      'endpoint_test.cpp',
-      'lan_test.cpp',
-      'loopback_test.cpp',
-      'queue_test.cpp',
-      'support/ends.cpp',
-      'support/network.cpp',
-    ),
-    'dependencies': [net_dep],
-  },
-}
+net_tests = files(
+  'endpoint_test.cpp', 'loopback_test.cpp', 'queue_test.cpp', 'support/ends.cpp',
+  'support/network.cpp',
+)
+# qemu-user does not pass on the socket options that multicast needs.
+if not meson.is_cross_build()
+  net_tests += files('lan_test.cpp')
+endif
+unit_tests += {'net': {'sources': net_tests, 'dependencies': [net_dep]}}

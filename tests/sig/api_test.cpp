@@ -75,6 +75,8 @@ TEST_CASE("a single message is checked at a level, and raised") {
   CHECK(verify_single(key, message, signature, 3) == FLOWSIGN_INVALID);
   CHECK(raise(signature, 1, 0) == FLOWSIGN_OK);
   CHECK(raise(altered, 1, 0) == FLOWSIGN_NOT_AUTHENTIC);
+  CHECK(raise(signature, 2, 2) == FLOWSIGN_OK);
+  CHECK(raise(altered, 2, 2) == FLOWSIGN_NOT_AUTHENTIC);
   CHECK(raise(signature, 0, 2) == FLOWSIGN_INVALID);
   CHECK(flowsign_public_key_strength_bits(key.get(), 0) == 112);
   CHECK(flowsign_public_key_strength_bits(key.get(), 3) == 0);

@@ -126,6 +126,9 @@ class TestVerifyQueue {
       if (std::exchange(self.verdicts.at(report->message.tag), report->verdict) != kWaiting) {
         throw std::logic_error("a second verdict");
       }
+      if (report->verdict != FLOWSIGN_ACCEPTED && report->message.data != nullptr) {
+        throw std::logic_error("a refused message is shown");
+      }
       if (report->attestation != nullptr) self.last_attestation = *report->attestation;
     };
     if (adjust) adjust(settings);

@@ -65,6 +65,9 @@ flowsign_status flowsign_raise(const flowsign_public_key* key, const uint8_t* me
   }
   if (to == 0) to = key->key->levels();
   if (from == 0 || from > to || to > key->key->levels()) return FLOWSIGN_INVALID;
+  // With no level left to check, anything at all would pass.
+  if (from == to)
+    return flowsign_verify(key, message, message_size, signature, signature_size, to, nullptr);
   return guard(nullptr, [&] {
     const auto form = signed_form(*key->key, {message, message_size});
     return key->key->raise(form, {signature, signature_size}, from, to) ? FLOWSIGN_OK

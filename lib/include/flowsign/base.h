@@ -11,8 +11,8 @@
  * Errors     Functions return a flowsign_status. Those that take a flowsign_error, which may be
  *            NULL, also describe a failure in words, and then set `*out` to NULL.
  * Settings   Start each settings struct with its _init function, passing its sizeof, then change
- *            what you need. Later releases only append fields, as they do to structs handed to
- *            callbacks, and only append values to enums.
+ *            what you need. Later releases only append fields to these and to structs that only
+ *            the library fills in, and only append values to enums. Other structs never change.
  * Process    There is nothing to set up. The library never prints, exits or installs a signal
  *            handler. The core reads no clock, file or socket and starts no thread.
  */

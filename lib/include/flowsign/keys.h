@@ -106,12 +106,14 @@ FLOWSIGN_API void flowsign_trust_free(flowsign_trust* trust);
 FLOWSIGN_API flowsign_status flowsign_sign(const flowsign_secret_key* key, const uint8_t* message,
                                            size_t message_size, uint8_t* signature,
                                            size_t capacity);
-/* Checks `level` levels (0: all). `period`, which may be NULL, gets the signature's key period. */
+/* Checks `level` levels (0: all), however weak that is: see flowsign_public_key_strength_bits.
+ * `period`, which may be NULL, gets the signature's key period. */
 FLOWSIGN_API flowsign_status flowsign_verify(const flowsign_public_key* key, const uint8_t* message,
                                              size_t message_size, const uint8_t* signature,
                                              size_t signature_size, uint32_t level,
                                              flowsign_key_period* period);
-/* For a signature that passed at level `from`: checks the levels above it, up to `to` (0: all).
+/* Checks the levels above `from`, up to `to` (0: all). It proves nothing unless these very bytes
+ * of message and signature have passed flowsign_verify at level `from`.
  * FLOWSIGN_NOT_AUTHENTIC means unconfirmed, not forged: anyone can alter unread levels. */
 FLOWSIGN_API flowsign_status flowsign_raise(const flowsign_public_key* key, const uint8_t* message,
                                             size_t message_size, const uint8_t* signature,

@@ -94,7 +94,7 @@ typedef struct flowsign_queue_report {
   /* FLOWSIGN_ACCEPTED, _MALFORMED, _UNKNOWN_KEY, _FORGED or _KEY_NOT_ALLOWED. The queue does not
    * look for replays: a message submitted twice is judged twice. */
   flowsign_verdict verdict;
-  flowsign_signed_message message;
+  flowsign_signed_message message;         /* only its tag, unless accepted */
   const flowsign_attestation* attestation; /* NULL unless accepted */
 } flowsign_queue_report;
 

@@ -62,6 +62,9 @@ class VerifyQueue : public detail::Handle<flowsign_verify_queue, flowsign_verify
   void force(uint64_t id) { detail::check(flowsign_verify_queue_force(get(), id)); }
   void process() { detail::check(flowsign_verify_queue_process(get())); }
   void force_all() { detail::check(flowsign_verify_queue_force_all(get())); }
+  void check_alone(const flowsign_signed_message& message) {
+    detail::check(flowsign_verify_queue_check_alone(get(), &message));
+  }
   size_t pending() const { return flowsign_verify_queue_pending(get()); }
   uint64_t signatures_checked() const { return flowsign_verify_queue_signatures_checked(get()); }
 
