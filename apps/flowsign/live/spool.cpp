@@ -95,7 +95,8 @@ void Spool::put(std::string_view head, std::string_view tail) {
   const bool fits = !chunks.empty() &&
                     chunks.back().bytes.size() + head.size() + tail.size() <= Shared::kChunkSize;
   if (!fits) {
-    if (shared_->closed || chunks.size() == shared_->most_chunks) {
+    const size_t held = chunks.size() + (shared_->state.writing ? 1 : 0);
+    if (shared_->closed || held >= shared_->most_chunks) {
       ++shared_->state.dropped;
       return;
     }
