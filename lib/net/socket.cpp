@@ -98,9 +98,13 @@ Result<Descriptor> open_input_socket(const Endpoint& endpoint, unsigned interfac
       {{SOL_SOCKET, SO_RCVBUF}, buffer, "size the buffer"},
       // Two unicast sockets on one port would take each other's datagrams.
       {{SOL_SOCKET, SO_REUSEADDR}, address.is_multicast(), "share the port"},
-      {{SOL_SOCKET, SO_TIMESTAMPNS}, options.arrival_times, "ask for arrival times"},
-      {ip_option(address, IP_PKTINFO, IPV6_RECVPKTINFO), options.destinations, "ask for addresses"},
   };
+  if (options.arrival_times) {
+    settings.push_back({{SOL_SOCKET, SO_TIMESTAMPNS}, 1, "ask for arrival times"});
+  }
+  if (options.destinations) {
+    settings.push_back({ip_option(address, IP_PKTINFO, IPV6_RECVPKTINFO), 1, "ask for addresses"});
+  }
   if (address.is_multicast() || address.is_wildcard()) {
     settings.push_back(
         {ip_option(address, IP_MULTICAST_ALL, IPV6_MULTICAST_ALL), 0, "shut out other groups"});

@@ -42,12 +42,13 @@ def _measure(choice: str) -> list[Table]:
 
 def _machine() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    compiler = json.loads((BUILD / "meson-info/intro-compilers.json").read_text())["host"]["cpp"]
+    targets = json.loads((BUILD / "meson-info/intro-targets.json").read_text())
+    compiler = _output([*targets[0]["target_sources"][0]["compiler"], "--version"]).splitlines()[0]
     kernel = json.loads(_output([*_command("flow"), "--json", "--list"]).splitlines()[-1])["kernel"]
     return (
         f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
         f"{platform.freedesktop_os_release()['PRETTY_NAME']}, "
-        f"{compiler['id']} {compiler['version']}, SHA-256 kernel {kernel}"
+        f"{compiler}, SHA-256 kernel {kernel}"
     )
 
 

@@ -16,14 +16,19 @@ class Errand {
   Errand() = default;
   Errand(const Errand&) = delete;
   Errand& operator=(const Errand&) = delete;
-  ~Errand() { wait(); }
+  ~Errand() {
+    if (wait()) thread_.join();
+    if (thread_.joinable()) thread_.detach();
+  }
 
-  // `job` must own what it uses: if it is stuck when the errand ends, it is left behind.
+  // Not while busy. `job` must own what it uses: if it is stuck when the errand ends, it is left
+  // behind.
   template <typename Job>
   void start(Job job) {
     std::packaged_task<Result()> task(std::move(job));
-    result_ = task.get_future();
-    std::thread(std::move(task)).detach();
+    std::future<Result> result = task.get_future();
+    thread_ = std::thread(std::move(task));
+    result_ = std::move(result);
   }
 
   // From `start` until `take`.
@@ -32,7 +37,10 @@ class Errand {
   // Gives a running job a moment to end.
   bool wait() const { return done_within(kExitPatienceNs); }
   // Once done: returns or throws what the job did.
-  Result take() { return result_.get(); }
+  Result take() {
+    thread_.join();
+    return result_.get();
+  }
 
  private:
   bool done_within(int64_t ns) const {
@@ -40,6 +48,7 @@ class Errand {
   }
 
   std::future<Result> result_;
+  std::thread thread_;
 };
 
 }  // namespace flowsign::tool
