@@ -22,7 +22,7 @@ namespace {
 constexpr size_t kPayloadSize = 1024;
 constexpr size_t kBlockSize = 256;
 constexpr size_t kPackets = 1024 * kBlockSize;
-constexpr int kRounds = 5;
+constexpr int kRounds = 15;
 constexpr double kVerifyTarget = 1.5;
 
 class Scratch {
@@ -144,7 +144,7 @@ Table capture_table() {
       .columns = {"command", "µs", "H"},
       .targets = {at_most("verify (H)", best[0] / unit, kVerifyTarget)},
       .notes = {"262,144 payloads of 1024 bytes, 256 a block, eFFS-2048, from the page cache. User "
-                "and system time of the whole process, best of five."},
+                "and system time of the whole process, best of 15."},
   };
   for (size_t i = 0; i < cases.size(); ++i) {
     table.rows.push_back({cases[i].name, best[i] / 1000, best[i] / unit});

@@ -80,7 +80,8 @@ void MemoryFlow::open_verifier(const flowsign_trust* trust) {
 }
 
 Case MemoryFlow::sign_case(std::string name) {
-  return {std::move(name), [this] { sign_burst(); }, kBurst};
+  // The first burst brings the flow's buffers back into the cache, as verify_case's does.
+  return {std::move(name), [this] { sign_burst(); }, kBurst, [this] { sign_burst(); }};
 }
 
 Case MemoryFlow::verify_case(std::string name, size_t push) {

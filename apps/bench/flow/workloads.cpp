@@ -1,6 +1,8 @@
 // What a packet costs at each end, beside the alternatives.
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "bench/flow/baselines.h"
 #include "bench/flow/memory_flow.h"
 #include "bench/flow/tables.h"
@@ -31,40 +33,40 @@ void append(std::vector<Case>& cases, const std::vector<Case>& more) {
   cases.insert(cases.end(), more.begin(), more.end());
 }
 
-Timings time_workload(MemoryFlow& flow, const Workload& workload) {
+// Each name starts with the workload's.
+std::vector<Case> cases_of(const Workload& workload, MemoryFlow& flow) {
   std::vector<Case> cases{hash_unit(workload.payload_size), flow.sign_case("flow sign"),
                           flow.verify_case("flow verify"), flow.verify_case("one by one", 1)};
   append(cases, ed25519_cases("each", workload.payload_size));
   append(cases, srtp_cases("srtp", workload.payload_size));
   if (workload.beyond_signature) append(cases, ed25519_cases("block", kBlockMessageSize));
-  return time_cases(cases, std::chrono::seconds(workload.beyond_signature ? 3 : 2));
+  for (Case& each : cases) each.name = workload.name + (" " + each.name);
+  return cases;
 }
 
-void add_workload(Table& table, const Workload& workload) {
-  MemoryFlow flow(generate_key(workload.scheme).get(), {workload.payload_size});
-  const Timings ns = time_workload(flow, workload);
-  const double unit = ns.at("H");
-  const double block = flow.payloads_per_block();
+void add_workload(Table& table, const Workload& workload, double block, const Timings& timings) {
+  const auto ns = [&](const std::string& name) { return timings.at(workload.name + (" " + name)); };
+  const double unit = ns("H");
   const auto add_row = [&](const std::string& what, double sign, double verify) {
     table.rows.push_back({what, {sign, 0}, {verify, 0}, sign / unit, verify / unit});
   };
 
-  double sign = ns.at("flow sign");
-  double verify = ns.at("flow verify");
+  double sign = ns("flow sign");
+  double verify = ns("flow verify");
   add_row(fmt::format("{}: {} B × {:.0f}", workload.name, workload.payload_size, block), sign,
           verify);
   std::string label = workload.name;
   if (workload.beyond_signature) {
-    sign -= ns.at("block sign") / block;
-    verify -= ns.at("block verify") / block;
+    sign -= ns("block sign") / block;
+    verify -= ns("block verify") / block;
     add_row("· beyond the block's signature", sign, verify);
     label += " beyond the signature";
   }
   table.rows.push_back(
-      {"· one datagram a push", {}, {ns.at("one by one"), 0}, {}, ns.at("one by one") / unit});
+      {"· one datagram a push", {}, {ns("one by one"), 0}, {}, ns("one by one") / unit});
   add_row("· H", unit, unit);
-  add_row("· libsrtp2 AES-GCM", ns.at("srtp sign"), ns.at("srtp verify"));
-  add_row("· libsodium on each packet", ns.at("each sign"), ns.at("each verify"));
+  add_row("· libsrtp2 AES-GCM", ns("srtp sign"), ns("srtp verify"));
+  add_row("· libsodium on each packet", ns("each sign"), ns("each verify"));
   table.targets.push_back(at_most(label + ", sign (H)", sign / unit, workload.sign_target));
   table.targets.push_back(at_most(label + ", verify (H)", verify / unit, workload.verify_target));
 }
@@ -74,7 +76,17 @@ void add_workload(Table& table, const Workload& workload) {
 Table workload_table() {
   Table table{"Cost of a packet, in memory, on one thread",
               {"workload: payload × block", "sign (ns)", "verify (ns)", "sign (H)", "verify (H)"}};
-  for (const Workload& workload : kWorkloads) add_workload(table, workload);
+  std::deque<MemoryFlow> flows;
+  std::vector<Case> cases;
+  for (const Workload& workload : kWorkloads) {
+    flows.emplace_back(generate_key(workload.scheme).get(), FlowShape{workload.payload_size});
+    append(cases, cases_of(workload, flows.back()));
+  }
+  // All in one long run, because a shared machine can be slow for seconds on end.
+  const Timings timings = time_cases(cases, std::chrono::seconds(30));
+  for (size_t i = 0; i < kWorkloads.size(); ++i) {
+    add_workload(table, kWorkloads.at(i), flows[i].payloads_per_block(), timings);
+  }
   table.notes = {"H is the time that OpenSSL takes to SHA-256 one payload.",
                  fmt::format("The verifier gets {} datagrams a push.", MemoryFlow::kPush)};
   return table;

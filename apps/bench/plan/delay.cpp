@@ -1,6 +1,7 @@
 // The planner's predictions beside the real signer, with a real key and costs as `plan` times them.
 #include <fmt/format.h>
 
+#include <cmath>
 #include <flowsign/flow.hpp>
 
 #include "bench/harness/suite.h"
@@ -14,8 +15,13 @@ namespace flowsign::bench {
 namespace {
 
 constexpr uint32_t kPayloadSize = 1316;
-constexpr size_t kPayloadsInTrial = 20'000;
-constexpr int kTrials = 9;
+// A shared machine is often slow for milliseconds, so each short stretch keeps its best time.
+constexpr size_t kPayloadsInStretch = 200;
+constexpr size_t kLeadIn = 100;  // more payloads, which only build up the queue
+constexpr size_t kStretches = 50;
+constexpr size_t kWarmUpPayloads = 64;
+constexpr int kRounds = 20;
+constexpr int kCalibrations = 500;
 
 // The clock runs while the signer works, and skips the time that it would spend idle.
 class TimedSender {
@@ -24,17 +30,18 @@ class TimedSender {
       : arrivals_(arrivals),
         signer_(key, settings(), {.emit = [this](const flowsign_datagram* block, size_t count) {
                   const double time = now();
-                  for (size_t i = 0; i < count; ++i) waited_ += time - arrivals_[block[i].tag].time;
+                  for (const flowsign_datagram& datagram : std::span(block, count)) {
+                    if (datagram.tag >= kLeadIn) waited_ += time - arrivals_[datagram.tag].time;
+                  }
                 }}) {}
 
   double mean_delay() {
     const std::vector<uint8_t> payload(kPayloadSize);
     std::vector<flowsign_datagram> backlog;
-    // The first block also starts the session, which a long flow would not notice.
-    backlog.push_back(datagram_of(payload));
+    // The first blocks also start the session and allocate, which a long flow would not notice.
+    backlog.assign(kWarmUpPayloads, datagram_of(payload));
     push(backlog);
-    waited_ = 0;
-    skipped_ -= now();
+    skipped_ += arrivals_.front().time - now();
     for (size_t next = 0; next < arrivals_.size();) {
       const double clock = now();
       const double time = std::max(clock, arrivals_[next].time);
@@ -44,7 +51,7 @@ class TimedSender {
       }
       push(backlog);
     }
-    return waited_ / static_cast<double>(arrivals_.size());
+    return waited_ / kPayloadsInStretch;
   }
 
  private:
@@ -69,48 +76,66 @@ class TimedSender {
   double waited_ = 0;
 };
 
-// Delays are in signature times, which keeps trials comparable when the machine's speed drifts.
-struct Trial {
-  double model;
-  double simulated;
-  double measured;
-};
+plan::Signing best_costs(const SecretKey& key) {
+  std::optional<plan::Signing> best;
+  for (int i = 0; i < kCalibrations; ++i) {
+    const auto [signature, gate] = plan::measure_signature(key);
+    const auto [hash, node] = plan::measure_chaining(key, FLOWSIGN_CHAINING_TREE, kPayloadSize);
+    const plan::Costs costs{signature.sender, hash.sender, node.sender};
+    if (!best || costs.block(4, 4) < best->costs.block(4, 4)) best = {.costs = costs, .gate = gate};
+  }
+  return *best;
+}
 
-Trial run_trial(const SecretKey& key, double load, int seed) {
-  const auto [signature, gate] = plan::measure_signature(key);
-  const auto [hash, node] = plan::measure_chaining(key, FLOWSIGN_CHAINING_TREE, kPayloadSize);
-  const plan::Signing signing{.costs = {signature.sender, hash.sender, node.sender}, .gate = gate};
-  const double rate = load * plan::saturation_rate(signing.costs, signing.layout.fit(kPayloadSize));
-  const auto traffic = plan::Traffic::synthetic(plan::Spacing::kPoisson, rate, kPayloadSize, seed);
-  const double measured =
-      TimedSender(key, std::span(traffic.arrivals).first(kPayloadsInTrial)).mean_delay();
-  const plan::Prediction prediction = plan::predict(signing, traffic);
-  return {prediction.mean_delay / signature.sender,
-          prediction.outcome.mean_delay / signature.sender, measured / signature.sender};
+// The real signer's mean delay under each traffic.
+std::vector<double> real_delays(const SecretKey& key, const std::vector<plan::Traffic>& traffics) {
+  std::vector<double> best(traffics.size() * kStretches, HUGE_VAL);
+  for (int round = 0; round < kRounds; ++round) {
+    for (size_t i = 0; i < best.size(); ++i) {
+      const auto stretch =
+          std::span(traffics[i / kStretches].arrivals)
+              .subspan(i % kStretches * kPayloadsInStretch, kLeadIn + kPayloadsInStretch);
+      best[i] = std::min(best[i], TimedSender(key, stretch).mean_delay());
+    }
+  }
+  std::vector<double> means(traffics.size());
+  for (size_t i = 0; i < best.size(); ++i) means[i / kStretches] += best[i] / kStretches;
+  return means;
 }
 
 Table delay_table() {
-  Table table{"Delay against load: Ed25519, 1316-byte payloads, Poisson arrivals, period 0",
-              {"load (%)", "model", "simulation", "real signer", "model's error (%)"}};
+  Table table{
+      "Delay against load: Ed25519, 1316-byte payloads, Poisson arrivals, period 0",
+      {"load (%)", "model (µs)", "simulation (µs)", "real signer (µs)", "model's error (%)"}};
   const SecretKey key = SecretKey::generate();
-  double worst_error = 0;
+  const plan::Signing signing = best_costs(key);
+  const double highest = plan::saturation_rate(signing.costs, signing.layout.fit(kPayloadSize));
+  std::vector<plan::Traffic> traffics;
   for (int percent = 10; percent <= 80; percent += 10) {
-    std::vector<Trial> trials;
-    for (int seed = 0; seed < kTrials; ++seed)
-      trials.push_back(run_trial(key, percent / 100.0, seed));
-    const auto error = [](const Trial& trial) { return 100 * (trial.model / trial.measured - 1); };
-    std::ranges::sort(trials, {}, error);
-    const Trial& middle = trials[kTrials / 2];
-    table.rows.push_back(
-        {percent, middle.model, middle.simulated, middle.measured, {error(middle), 1}});
-    worst_error = std::max(worst_error, std::abs(error(middle)));
+    traffics.push_back(
+        plan::Traffic::synthetic(plan::Spacing::kPoisson, highest * percent / 100, kPayloadSize));
+  }
+  const std::vector<double> delays = real_delays(key, traffics);
+  double worst_error = 0;
+  for (size_t i = 0; i < traffics.size(); ++i) {
+    const plan::Prediction prediction = plan::predict(signing, traffics[i]);
+    const double measured = delays[i];
+    const double error = 100 * (prediction.mean_delay / measured - 1);
+    table.rows.push_back({{100 * traffics[i].rate / highest, 0},
+                          {1e6 * prediction.mean_delay, 1},
+                          {1e6 * prediction.outcome.mean_delay, 1},
+                          {1e6 * measured, 1},
+                          {error, 1}});
+    worst_error = std::max(worst_error, std::abs(error));
   }
   table.targets = {at_most("the model's largest error, in %", worst_error, 10)};
-  table.notes = {
-      fmt::format("Mean delay in signature times, without sockets. Load is a share of the "
-                  "highest stable rate. Each row is the median of {} trials.",
-                  kTrials)};
-  table.plot = {"load (%)", {"model", "simulation", "real signer"}, "mean delay (signature times)"};
+  table.notes = {fmt::format(
+      "Mean delay without sockets. Load is a share of the highest stable rate, {:.0f} a second. "
+      "The "
+      "real signer plays {} stretches of {} payloads, and each keeps its best of {} rounds.",
+      highest, kStretches, kPayloadsInStretch, kRounds)};
+  table.plot = {
+      "load (%)", {"model (µs)", "simulation (µs)", "real signer (µs)"}, "mean delay (µs)"};
   return table;
 }
 

@@ -1,5 +1,7 @@
 #include "bench/splice/queues.h"
 
+#include <sodium.h>
+
 #include "bench/effs/comparison/schemes.h"
 #include "capi/keys/handles.h"
 #include "sig/generate.h"
@@ -38,6 +40,8 @@ Signed::Signed(const flowsign_signed_message& message)
 }
 
 QueueSigner::QueueSigner(core::SecretKeyRef key, Style style, Emit emit) : emit_(std::move(emit)) {
+  // Equal batches of two signers would have one root, and a verifier would check it once.
+  randombytes_buf(message_.data(), message_.size());
   flowsign_sign_queue_settings settings;
   flowsign_sign_queue_settings_init(&settings, sizeof settings);
   settings.stream = kQueueStream;
@@ -72,6 +76,7 @@ QueueVerifier::QueueVerifier(const core::SecretKeyRef& key, Accept accept)
   flowsign_verify_queue_settings settings;
   flowsign_verify_queue_settings_init(&settings, sizeof settings);
   settings.stream = kQueueStream;
+  settings.min_strength_bits = 0;  // the trace only counts its signatures
   settings.user = &accept_;
   settings.report = [](void* user, const flowsign_queue_report* report) {
     require(report->verdict == FLOWSIGN_ACCEPTED, "verifying a message");

@@ -179,8 +179,7 @@ Table trace_table() {
       "the paper. 8× is 600 messages a second. Latency is the mean of the forced messages; "
       "overloaded means that one waited over a second.",
       "The queue is the real one, and each of its checks is charged the scheme's measured time. "
-      "The "
-      "rows marked real check true signatures instead."};
+      "The rows marked real check true signatures instead."};
   return table;
 }
 
