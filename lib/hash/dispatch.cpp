@@ -17,7 +17,7 @@ const HashKernel* lanes_kernel() {
   unsigned ecx = 0;
   unsigned edx = 0;
   const bool has_sha = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ebx & bit_SHA) != 0;
-  return has_sha && __builtin_cpu_supports("sse4.1") ? &kShaNiKernel : nullptr;
+  return has_sha && __builtin_cpu_supports("avx") ? &kShaNiKernel : nullptr;
 #elif defined(__aarch64__)
   return (getauxval(AT_HWCAP) & HWCAP_SHA2) != 0 ? &kArmv8Kernel : nullptr;
 #else

@@ -28,7 +28,7 @@ class SiblingReader {
   }
 
   // False proves nothing: the datagram then needs a full parse.
-  [[nodiscard]] bool next(ByteView datagram, Sibling& sibling) {
+  [[nodiscard, gnu::always_inline]] bool next(ByteView datagram, Sibling& sibling) {
     if (datagram.size() < trailer_size_ || datagram.size() > limits::kMaxDatagram) return false;
     constexpr size_t kOwnFields = kFixedSize - kBlockFieldsSize;
     Reader in(datagram.last<kOwnFields>());
