@@ -81,6 +81,7 @@ void BlockBuilder::close(Nanos wall) {
   session_->next_sequence += block->size();
   write_block_message(block->message(), fingerprint_, stream_, sealer_->seal(*block, fields));
   outbox_.sign(std::move(block), key_);
+  outbox_.swap_for_warmest(open_);
 }
 
 std::unique_ptr<Sealer> BlockBuilder::make_sealer(const PublicKey& key, const LogId& log) const {

@@ -12,6 +12,12 @@ std::shared_ptr<Block> Outbox::empty_block() {
   return block;
 }
 
+void Outbox::swap_for_warmest(std::shared_ptr<Block>& empty) {
+  if (spare_.empty()) return;
+  empty.swap(spare_.back());
+  empty->clear();
+}
+
 void Outbox::sign(std::shared_ptr<Block> block, const SecretKeyRef& key) {
   Block& job = *block;
   const bool lend = settings_.submit != nullptr && key->slow();
