@@ -64,26 +64,26 @@ bool VerifiedNodes::extend(NodeSalt salt, std::span<const Branch> branches, Node
 // the node is known, or it is on trial and the climber that put it there goes on.
 bool VerifiedNodes::climb(NodeSalt salt, std::span<const Branch> branches, NodeHasher& hasher) {
   std::array<Branch, NodeHasher::kBatch> climbers;
-  bool agree = true;
-  while (agree && !branches.empty()) {
+  NodeBits differences{};
+  while (is_zero(differences) && !branches.empty()) {
     size_t going_on = 0;
     for (const Branch at : branches) {
       if (pairs_[at.position / 2] == Pair::kUnknown) {
         climbers[going_on++] = {at.position / 2, step_up(salt, at, hasher), at.path + kNodeSize};
-      } else if (!is_zero(difference(at.node, nodes_[at.position]))) {
-        agree = false;
+      } else {
+        differences |= difference(at.node, nodes_[at.position]);
       }
     }
     if (going_on > 0) hasher.finish();
     branches = {climbers.data(), going_on};
   }
-  return agree;
+  return is_zero(differences);
 }
 
 bool VerifiedNodes::has_known_path(const Branch& branch) const {
   const uint8_t* sibling = branch.path;
   NodeBits differences{};
-  for (unsigned position = branch.position; position > 1; position /= 2, sibling += kNodeSize) {
+  for (size_t position = branch.position; position > 1; position /= 2, sibling += kNodeSize) {
     differences |= difference(sibling, nodes_[position ^ 1]);
   }
   return is_zero(differences);

@@ -20,8 +20,9 @@ class FlowHealth {
     rejecting_ = false;
     last_accepted_at_ = now;
     if (!newest) return;
-    last_ = {kind, signed_at, now};
-    if (signed_at >= latest_signed_.signed_at || latest_signed_.is_old(now)) latest_signed_ = last_;
+    const Heard heard{kind, signed_at, now};
+    last_ = heard;
+    if (signed_at >= latest_signed_.signed_at || latest_signed_.is_old(now)) latest_signed_ = heard;
   }
   // `fields` count only if they parsed, which any verdict but malformed implies.
   void rejected(flowsign_verdict verdict, const FixedFields& fields, flowsign_time now);
