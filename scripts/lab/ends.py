@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import socket
 import subprocess
 import tempfile
@@ -17,7 +16,7 @@ from lab import trailer
 from lab.impairments import Impairment
 from lab.lan import Command
 from lab.stations import Station, url
-from lab.system import FLOWSIGN, LabError, stop, wait_until
+from lab.system import FLOWSIGN, LabError, peak_resident_kib, stop, wait_until
 
 # Datagrams that fit, twice over, the socket buffer that Linux allows by default.
 _ROOM = 64
@@ -67,8 +66,7 @@ class Tool:
         )
 
     def peak_resident_kib(self) -> int:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+        return peak_resident_kib(self.process)
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()

@@ -73,18 +73,23 @@ def rates(folder: Path, name: str) -> Table:
     workload = _WORKLOADS[name]
     table = Table(
         f"{name}: the highest rate of {workload.size}-byte datagrams with under 0.1% loss",
-        ["relays", "offloads", "datagrams a second", *_CPU],
+        ["relays", "offloads", "datagrams a second", *_CPU, "sender (MB)", "receiver (MB)"],
     )
+    largest = 0.0
     for mode, offloads in _OFFLOADS.items():
         reached = {}
         for kind, relays in _pairs(folder, workload).items():
             with lan.Lan() as network:
-                best = _highest_rate(RelayPair(network, relays, offloads, workload.size))
-            table.add_row(kind, mode, int(round(best.rate, -3)), *((us, 2) for us in best.cpu_us))
+                pair = RelayPair(network, relays, offloads, workload.size)
+                best, memory = _highest_rate(pair), pair.peak_mb()
+            figures = [*((us, 2) for us in best.cpu_us), *((mb, 1) for mb in memory)]
+            table.add_row(kind, mode, int(round(best.rate, -3)), *figures)
+            largest = max(largest, *memory)
             reached[kind] = best.rate
         for kind, bound in workload.targets.items():
             ratio = reached["flowsign"] / reached[kind]
             table.targets.append(at_least(f"flowsign / {kind}, offloads {mode}", ratio, bound))
+    table.targets.append(at_most("peak resident memory, overload included (MB)", largest, 32))
     table.notes.append(
         f"Each trial lasts {_TRIAL_SECONDS:g} s, and what comes over 20 ms after its end is lost. "
         "socat and bare sign nothing; bare is flowsign's socket layer. The source and the sink "

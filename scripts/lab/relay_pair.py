@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab import lan
-from lab.system import BUILD, FLOWSIGN, LabError, holds_soon
+from lab.system import BUILD, FLOWSIGN, LabError, holds_soon, peak_resident_kib
 
 _PROGRAMS = BUILD / "apps/bench/live"
 _GROUP = "239.77.0.1"
@@ -94,6 +94,9 @@ class RelayPair:
             return bool(self._sink.recv(self._size))
         except BlockingIOError:
             return False
+
+    def peak_mb(self) -> list[float]:
+        return [peak_resident_kib(relay) * 1024 / 1e6 for relay in self._relays]
 
     def run(self, rate: float, seconds: float) -> Trial:
         descriptors = [self._source.fileno(), self._sink.fileno()]

@@ -1,6 +1,7 @@
 """Finding the build, waiting for conditions and ending processes."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -43,6 +44,11 @@ def stop(process: subprocess.Popen[bytes]) -> int:
     except subprocess.TimeoutExpired:
         process.kill()
         return process.wait()
+
+
+def peak_resident_kib(process: subprocess.Popen[bytes]) -> int:
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
 
 
 def run_main(main: Callable[[], int]) -> NoReturn:

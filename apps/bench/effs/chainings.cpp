@@ -23,7 +23,7 @@ void add_chaining_row(Table& table, const core::SecretKeyRef& key, size_t packet
   for (size_t i = 0; i < shapes.size(); ++i) {
     add_flow_cases(cases, std::to_string(i), key, shapes[i], packet_size);
   }
-  const Timings ns = time_cases(cases, std::chrono::milliseconds(150));
+  const Timings ns = time_cases(cases, std::chrono::seconds(1));
   auto& row = table.rows.emplace_back(std::vector<Cell>{packet_size, block_size});
   for (size_t i = 0; i < shapes.size(); ++i) {
     row.emplace_back(

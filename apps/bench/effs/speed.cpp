@@ -96,7 +96,7 @@ Table effs_speed_table() {
   }
   add_libsodium_cases(cases);
   add_openssl_cases(cases);
-  const Timings ns = time_cases(cases, 1000ms);
+  const Timings ns = time_cases(cases, 4s);
 
   Table table{"eFFS against libsodium's Ed25519 and OpenSSL's RSA",
               {"scheme", "sign (µs)", "verify (µs)", "tables (MB)"}};

@@ -38,7 +38,7 @@ void add_row(Table& table, const std::string& what, size_t size, size_t count,
              const std::function<Case(const core::HashKernel&)>& make_case) {
   std::vector<Case> cases{hash_unit(size)};
   for (const auto& kernel : core::hash_kernels()) cases.push_back(make_case(kernel));
-  const Timings ns = time_cases(cases, std::chrono::milliseconds(100));
+  const Timings ns = time_cases(cases, std::chrono::milliseconds(500));
   auto& row = table.rows.emplace_back(std::vector<Cell>{what, count, {ns.at("H"), 0}});
   for (const auto& kernel : core::hash_kernels()) row.emplace_back(ns.at(kernel.name), 1);
 }

@@ -45,7 +45,7 @@ Table block_size_table() {
     const Timings ns = time_cases(
         {hash_unit(kBulkPayload), ed25519.sign_case(lines[0]), ed25519.verify_case(lines[1]),
          effs.sign_case(lines[2]), effs.verify_case(lines[3])},
-        std::chrono::milliseconds(400));
+        std::chrono::seconds(2));
     auto& row = table.rows.emplace_back(std::vector<Cell>{block});
     for (const std::string& line : lines) row.emplace_back(ns.at(line) / ns.at("H"));
   }
@@ -63,7 +63,7 @@ Table flatness_table() {
     cases.push_back(flow.sign_case(fmt::format("{} sign", name)));
     cases.push_back(flow.verify_case(fmt::format("{} verify", name)));
   }
-  const Timings ns = time_cases(cases, std::chrono::milliseconds(600));
+  const Timings ns = time_cases(cases, std::chrono::seconds(3));
   const auto cost = [&](const Variant& variant, const char* side) {
     return ns.at(fmt::format("{} {}", variant.name, side)) / ns.at("H");
   };

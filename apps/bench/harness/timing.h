@@ -23,7 +23,7 @@ using Timings = std::map<std::string, double>;
 
 // Runs rounds until `budget` is spent, and at least three.
 Timings time_cases(const std::vector<Case>& cases,
-                   std::chrono::milliseconds budget = std::chrono::milliseconds(500));
+                   std::chrono::milliseconds budget = std::chrono::seconds(1));
 
 // The unit H: OpenSSL's SHA-256 of one payload, through a reused EVP context.
 Case hash_unit(size_t payload_size, std::string name = "H");

@@ -19,8 +19,10 @@ std::string send_command(const PlanOptions& options, const plan::Assessment& bes
                   chaining_name(candidate), exact_period(candidate.signing.period));
   flowsign_signer_settings usual;
   flowsign_signer_settings_init(&usual, sizeof usual);
-  if (best.prediction.outcome.capacity > usual.block_size ||
-      options.block_size < usual.block_size) {
+  const plan::Outcome& outcome = best.prediction.outcome;
+  const bool may_outgrow_usual = outcome.capacity > usual.block_size &&
+                                 4 * outcome.datagrams / outcome.blocks > usual.block_size;
+  if (may_outgrow_usual || options.block_size < usual.block_size) {
     command += fmt::format(" --block-size {}", options.block_size);
   }
   if (options.mtu != kUsualMtu) command += fmt::format(" --mtu {}", options.mtu);
