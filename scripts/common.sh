@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 FLOWSIGN_BUILD=$(realpath -m "${FLOWSIGN_BUILD:-$root/build}")
 export FLOWSIGN_BUILD
-# Debian keeps nft and tc out of an ordinary user's path.
+# Debian keeps ethtool and tc out of an ordinary user's path.
 export PATH=$PATH:/usr/sbin:/sbin
 
 # Debian's and Ubuntu's names.
@@ -22,7 +22,7 @@ test_packages=(
   "${demo_packages[@]}" "${bench_packages[@]}" "${gstreamer_packages[@]}"
   "${install_test_packages[@]}"
   gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
-  clang nftables openssl python3-cryptography socat tshark valgrind
+  clang openssl python3-cryptography socat tshark valgrind
 )
 
 fail() {
