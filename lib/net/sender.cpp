@@ -208,6 +208,8 @@ void Sender::explain_refusal(flowsign_status status, size_t size) {
     cause = "the key does not cover this time; check the clock, or make a new key";
   } else if (status == FLOWSIGN_TOO_LARGE && size > FLOWSIGN_MAX_PAYLOAD) {
     cause = "the most is " + std::to_string(FLOWSIGN_MAX_PAYLOAD);
+  } else if (status == FLOWSIGN_TOO_LARGE && size <= flowsign_signer_room(signer(), 1)) {
+    cause = "its own RTP padding and the signature together pass the 255 bytes that RTP allows";
   } else if (status == FLOWSIGN_TOO_LARGE) {
     cause = "it does not fit; keep payloads to " +
             std::to_string(flowsign_signer_room(signer(), 1)) + " bytes, or raise the MTU";

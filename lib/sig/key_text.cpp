@@ -14,9 +14,23 @@ namespace flowsign::core {
 namespace {
 
 constexpr std::string_view kSecretHeading = "# A flowsign secret key. Keep it private.\n";
+constexpr std::string_view kSecretPrefix = "flowsign-secret1:";
+constexpr std::string_view kPemPrivateLabel = "PRIVATE KEY-----";
 
 bool has_text(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+// OpenSSL may write attributes, certificates or a dump around a private key (RFC 7468, section 2).
+std::string_view without_pem_surroundings(std::string_view text) {
+  const size_t begin = text.rfind(kPemBegin, text.find(kPemPrivateLabel));
+  const size_t end = text.rfind(kPemPrivateLabel);
+  // A key that is cut short, or one of ours beside it, must be reported.
+  if (begin == std::string_view::npos || end == text.find(kPemPrivateLabel) ||
+      has_text(text, kSecretPrefix)) {
+    return text;
+  }
+  return text.substr(begin, end + kPemPrivateLabel.size() - begin);
 }
 
 Result<KeyMaterial> read_material(std::string_view key, Half half) {
@@ -118,7 +132,7 @@ Result<SecretKeyRef> parse_secret_key(std::string_view text) {
   if (classify_key_text(text) == KeyText::kPublic) {
     return bad_format("this is a public key; signing needs the secret key (NAME.key)");
   }
-  const auto entries = split_entries(text);
+  const auto entries = split_entries(without_pem_surroundings(text));
   if (!entries) return entries.error();
   if (entries->size() > 1 || !entries->front().limits.empty()) {
     return bad_format("a secret key file holds one key and nothing else");
@@ -129,7 +143,7 @@ Result<SecretKeyRef> parse_secret_key(std::string_view text) {
 }
 
 KeyText classify_key_text(std::string_view text) {
-  if (has_text(text, "flowsign-secret1:") || has_text(text, "PRIVATE KEY-----")) {
+  if (has_text(text, kSecretPrefix) || has_text(text, kPemPrivateLabel)) {
     return KeyText::kSecret;
   }
   return has_text(text, "flowsign1:") || has_text(text, "PUBLIC KEY-----") ? KeyText::kPublic

@@ -223,6 +223,14 @@ def test_rtp_form_restores_padding_and_refuses_the_rest(start, keys, receiver, u
     assert "RTP" in send.log
 
 
+def test_rtp_form_says_when_padding_leaves_no_room(start, keys, udp, free_port):
+    port = free_port()
+    send = start("send", "--key", keys().key, "--rtp", url(port), url(udp()))
+    transmit(port, [rtp_packet(1, b"padded", bytes(199) + bytes([200]))])
+    send.wait_for_log("its own RTP padding")
+    assert send.stop()["refused"] == 1
+
+
 def test_defer_shares_one_check_among_spliced_blocks(keys, udp, receiver):
     lines = numbered(40)
     signed = sign_lines(udp(), keys().key, lines, "--chaining", "spliced", "--block-size", 1)
@@ -262,9 +270,11 @@ def test_a_recording_holds_what_was_accepted_and_verifies(flowsign, keys, udp, r
     assert [kept.count(each) for each in signed + noise] == [1] * len(signed) + [0, 0]
     flowsign("verify", "--trust", keys().pub, *STREAM, path)
 
-    again = ("recv", "--trust", keys().pub, "--record", path, url(recv.port), "-")
-    assert "never replaced" in flowsign(*again, expect=2).stderr
-    assert path.read_bytes() == kept
+    receiver("--record", path)
+    (earlier,) = tmp_path.glob(f"{path.stem}-20*Z.pcap")
+    assert earlier.read_bytes() == kept
+    third = ("recv", "--trust", keys().pub, "--record", path, url(recv.port), "-")
+    assert "another process is recording" in flowsign(*third, expect=2).stderr
 
 
 def test_renaming_a_recording_starts_the_next(flowsign, keys, udp, receiver, tmp_path):

@@ -12,6 +12,7 @@ TEST_CASE("text stays one plain line") {
   CHECK(printable("\xc2\x9b") == "\\xc2\\x9b");
   CHECK(printable(std::string{'\xe2', '\x80', '\xae'}) == "\\xe2\\x80\\xae");
   CHECK(printable(printable("\xff\n")) == printable("\xff\n"));
+  CHECK(quote("\\x0a") != quote("\n"));
   CHECK(quote(std::string("a\0b", 3)) == "'a\\x00b'");
 }
 

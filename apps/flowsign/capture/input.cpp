@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/reader.h"
 #include "common/files.h"
 #include "common/text.h"
 
@@ -77,6 +78,13 @@ core::ByteView CaptureInput::peek(size_t size) {
     if (!error().empty()) throw Failure(fmt::format("cannot read {}: {}", name_, error()));
   }
   return core::ByteView(peeked_).first(std::min(size, peeked_.size()));
+}
+
+// pcap with microseconds and with nanoseconds, in both byte orders, and pcapng.
+bool CaptureInput::starts_capture() {
+  constexpr std::array<uint32_t, 5> kMagic{0xa1b2c3d4, 0xd4c3b2a1, 0xa1b23c4d, 0x4d3cb2a1,
+                                           0x0a0d0d0a};
+  return std::ranges::count(kMagic, core::Reader(peek(4)).u32()) > 0;
 }
 
 void CaptureInput::end_on_signal() {

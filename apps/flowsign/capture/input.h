@@ -23,6 +23,7 @@ class CaptureInput {
 
   // Before `open_stream`: up to `size` bytes from the start, which the stream will still give.
   core::ByteView peek(size_t size);
+  bool starts_capture();
   // A pipe may have no end, so SIGINT and SIGTERM give it one. A file is read whole or not at all.
   void end_on_signal();
   // Call once. The caller closes the stream, before this object goes.

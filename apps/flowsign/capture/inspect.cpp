@@ -3,12 +3,10 @@
 #include <sodium.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "base/limits/flow.h"
 #include "base/limits/splice.h"
-#include "base/reader.h"
 #include "capture/describe_capture.h"
 #include "capture/describe_packet.h"
 #include "capture/report_text.h"
@@ -22,13 +20,6 @@ namespace {
 
 // Two digits and a separator for each byte, and room for line ends.
 constexpr size_t kMaxPacketText = 4 * core::limits::kMaxDatagram;
-
-// pcap with microseconds and with nanoseconds, in both byte orders, and pcapng.
-bool starts_capture(CaptureInput& input) {
-  constexpr std::array<uint32_t, 5> kMagic{0xa1b2c3d4, 0xd4c3b2a1, 0xa1b23c4d, 0x4d3cb2a1,
-                                           0x0a0d0d0a};
-  return std::ranges::count(kMagic, core::Reader(input.peek(4)).u32()) > 0;
-}
 
 std::string inspect_capture(std::unique_ptr<CaptureInput> input, const InspectOptions& options) {
   input->end_on_signal();
@@ -62,7 +53,7 @@ std::string inspect_file(const InspectOptions& options) {
   const bool wants_capture = options.frame != 0 || !source.filter.empty();
   if (auto text = wants_capture ? std::nullopt : inspect_key(source.path)) return *text;
   auto input = std::make_unique<CaptureInput>(source.path, source.progress);
-  if (wants_capture || starts_capture(*input)) return inspect_capture(std::move(input), options);
+  if (wants_capture || input->starts_capture()) return inspect_capture(std::move(input), options);
   if (has_proof_magic(input->peek(core::kProofMagic.size()))) {
     const core::ByteView proof = input->peek(core::limits::kMaxProofSize + 1);
     return describe_proof({proof.begin(), proof.end()}, source.path);

@@ -1,9 +1,6 @@
 #include "capture/run_files.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
-
-#include <filesystem>
 
 #include "common/text.h"
 
@@ -11,16 +8,16 @@ namespace flowsign::tool {
 namespace {
 
 // Runs before any file is opened, since opening the statistics empties their file.
-const RunPaths& checked(const RunPaths& paths, std::vector<std::string> taken) {
+const RunPaths& checked(const RunPaths& paths, FileKind written, std::vector<std::string> taken) {
   if (paths.output == "-" && isatty(STDOUT_FILENO) != 0) {
     throw Failure("a capture is not for a terminal; name a file, or redirect standard output");
   }
   if (paths.stats == "-") throw Failure("--stats-json takes a file, such as /dev/stderr");
   taken.push_back(paths.source.path == "-" ? "/dev/stdin" : paths.source.path);
   const std::string output = paths.output == "-" ? "/dev/stdout" : paths.output;
-  refuse_overwrite(output, taken);
+  refuse_overwrite(output, written, taken);
   if (!output.empty()) taken.push_back(output);
-  refuse_overwrite(paths.stats, taken);
+  refuse_overwrite(paths.stats, FileKind::kOther, taken);
   return paths;
 }
 
@@ -32,19 +29,9 @@ CaptureReader open_stoppable(const CaptureSource& source) {
 
 }  // namespace
 
-void refuse_overwrite(const std::string& output, const std::vector<std::string>& taken) {
-  // A terminal or /dev/null can serve twice.
-  std::error_code missing;
-  if (output.empty() || std::filesystem::is_character_file(output, missing)) return;
-  for (const std::string& path : taken) {
-    if (!same_file(output, path)) continue;
-    throw Failure(fmt::format("writing {} would replace {}, which this run uses; give another name",
-                              quote(output), quote(path)));
-  }
-}
-
-RunFiles::RunFiles(const RunPaths& paths, const std::vector<std::string>& key_paths)
-    : input_path_(checked(paths, key_paths).source.path),
+RunFiles::RunFiles(const RunPaths& paths, FileKind written,
+                   const std::vector<std::string>& key_paths)
+    : input_path_(checked(paths, written, key_paths).source.path),
       reader_(open_stoppable(paths.source)),
       stats_(paths.stats) {
   if (paths.output == "-") {

@@ -3,15 +3,13 @@
 
 #include <optional>
 
+#include "capture/overwrite.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
 #include "common/files.h"
 #include "common/stats.h"
 
 namespace flowsign::tool {
-
-// Throws if `output` is one of `taken`, under whatever name.
-void refuse_overwrite(const std::string& output, const std::vector<std::string>& taken);
 
 struct RunPaths {
   CaptureSource source;
@@ -22,7 +20,7 @@ struct RunPaths {
 class RunFiles {
  public:
   // Refuses to write over the capture or one of `key_paths`, under whatever name.
-  RunFiles(const RunPaths& paths, const std::vector<std::string>& key_paths);
+  RunFiles(const RunPaths& paths, FileKind written, const std::vector<std::string>& key_paths);
 
   CaptureReader& reader() { return reader_; }
   // Null without an output.

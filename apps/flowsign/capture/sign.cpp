@@ -43,7 +43,7 @@ void say_what_was_signed(const Stats& stats, size_t flows, const CaptureTotals& 
 }  // namespace
 
 int run_sign(const SignOptions& options) {
-  RunFiles files(options.paths, {options.key_path});
+  RunFiles files(options.paths, FileKind::kSignedCapture, {options.key_path});
   SigningKey key(options.key_path, read_clocks().wall_ns, say);
   CaptureSigner signer(key.get(), options.signing, *files.writer());
   SigningNow signing{key, signer};

@@ -11,7 +11,7 @@ namespace flowsign::tool {
 
 int run_verify(const VerifyOptions& options) {
   const TrustPtr trust = load_trust(options.trust_paths);
-  RunFiles files(options.paths, options.trust_paths);
+  RunFiles files(options.paths, FileKind::kCapture, options.trust_paths);
   CaptureVerifier verifier(trust.get(), options.verifying, files.writer());
   files.read_into(verifier);
   const Findings findings = verifier.finish();

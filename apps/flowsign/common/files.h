@@ -13,6 +13,10 @@ Failure file_failure(std::string_view verb, std::string_view path);
 // True if both name one file, or would once it exists.
 bool same_file(const std::string& a, const std::string& b);
 
+inline bool is_standard_output_or_error(std::string_view path) {
+  return path == "/dev/stdout" || path == "/dev/stderr";
+}
+
 // Opens for writing, in non-blocking mode: a named pipe without a reader is a Failure, not a wait.
 int open_without_waiting(const std::string& path, int flags);
 

@@ -47,7 +47,7 @@ std::string json_line(const Stats& stats) {
 StatsFile::StatsFile(std::string path)
     : path_(std::move(path)), due_ns_(read_clocks().monotonic_ns + kSecond) {
   if (path_.empty()) return;
-  if (path_ == "/dev/stdout" || path_ == "/dev/stderr") {
+  if (is_standard_output_or_error(path_)) {
     // Opening these would empty the log behind them, or fail on the journal's socket.
     descriptor_ = dup(path_ == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO);
   } else {

@@ -56,7 +56,9 @@ std::string printable(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-  return fmt::format("'{}'", printable(text));
+  std::string escaped;
+  for (const char byte : text) escaped.append(byte == '\\' ? 2 : 1, byte);
+  return fmt::format("'{}'", printable(escaped));
 }
 
 std::string valid_utf8(std::string_view text) {

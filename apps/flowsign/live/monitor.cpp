@@ -11,7 +11,8 @@ namespace flowsign::tool {
 Monitor::Monitor(std::string_view command, const ServiceOptions& options, Console& console,
                  const Stats& first) {
   if (!options.metrics_path.empty()) {
-    if (std::error_code missing; std::filesystem::is_other(options.metrics_path, missing)) {
+    if (std::error_code missing; is_standard_output_or_error(options.metrics_path) ||
+                                 std::filesystem::is_other(options.metrics_path, missing)) {
       throw Failure(quote(options.metrics_path) +
                     " cannot be replaced once a second: give --metrics a regular file");
     }

@@ -1,15 +1,20 @@
 #include "live/recording.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <optional>
 #include <type_traits>
 
 #include "capture/writer.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "common/times.h"
 #include "keys/open_file.h"
 
 namespace flowsign::tool {
@@ -23,6 +28,32 @@ struct RecordedHead {
   size_t size;
 };
 static_assert(std::is_trivially_copyable_v<RecordedHead>);
+
+// The lock lasts as long as any duplicate of the descriptor.
+void lock_recording(const OpenFile& file, const std::string& path) {
+  if (S_ISREG(status_of(file, path).st_mode) && flock(file.get(), LOCK_EX | LOCK_NB) != 0 &&
+      errno == EWOULDBLOCK) {
+    throw Failure("another process is recording to " + quote(path) + ": choose another name");
+  }
+}
+
+// A service restarts with the same flags, and must neither fail nor lose what it had recorded.
+void set_earlier_recording_aside(Console& console, const std::string& path) {
+  const OpenFile file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!file || is_standard_output_or_error(path)) return;
+  const struct stat status = status_of(file, path);
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) return;
+  lock_recording(file, path);
+
+  const std::filesystem::path name(path);
+  std::string stamp = format_time(read_clocks().wall_ns);
+  std::erase(stamp, ':');
+  const std::string aside =
+      name.parent_path() / (name.stem().string() + "-" + stamp + name.extension().string());
+  if (access(aside.c_str(), F_OK) == 0) throw Failure(quote(aside) + " exists: try again");
+  if (rename(path.c_str(), aside.c_str()) != 0) throw file_failure("rename", path);
+  console.info("the earlier recording is now " + quote(aside));
+}
 
 class RecordingFile {
  public:
@@ -45,6 +76,7 @@ class RecordingFile {
   void create() {
     const OpenFile file(open_without_waiting(path_, 0));
     status_ = status_of(file, path_);
+    lock_recording(file, path_);
     if (S_ISREG(status_.st_mode) && status_.st_size > 0) {
       throw Failure(quote(path_) + " exists, and a recording is never replaced: choose a new name");
     }
@@ -63,7 +95,8 @@ class RecordingFile {
   std::optional<CaptureWriter> writer_;
 };
 
-Spool::Sink recording_sink(const std::string& path) {
+Spool::Sink recording_sink(Console& console, const std::string& path) {
+  set_earlier_recording_aside(console, path);
   return [file = std::make_shared<RecordingFile>(path)](std::string_view records) {
     file->write(records);
   };
@@ -72,7 +105,7 @@ Spool::Sink recording_sink(const std::string& path) {
 }  // namespace
 
 Recording::Recording(Console& console, const std::string& path)
-    : Outlet(console, "the recording", recording_sink(path)) {}
+    : Outlet(console, "the recording", recording_sink(console, path)) {}
 
 void Recording::write(const flowsign_datagram& datagram, const flowsign_arrival& arrival) {
   const RecordedHead head{arrival.wall_ns, UdpAddress::from(arrival.source),

@@ -206,8 +206,7 @@ int run_recv(const RecvOptions& options) {
   }
   std::vector<std::string> in_use = options.trust_paths;
   if (writes_standard_output(options)) in_use.emplace_back("/dev/stdout");
-  require_distinct_files(
-      in_use, {options.service.stats_path, options.service.metrics_path, options.record_path});
+  require_distinct_files(in_use, options.service, options.record_path);
   auto service = std::make_unique<RecvService>(options, load_trust(options.trust_paths).get());
   service->serve();
   const int code = service->exit_code();

@@ -220,8 +220,7 @@ int run_send(const SendOptions& options) {
   if (!reads_standard_input(options) && (options.lines || options.record_size || options.rate)) {
     throw Failure("--lines, --record-size and --rate apply to standard input: make the input -");
   }
-  require_distinct_files({options.key_path, "/dev/stdin"},
-                         {options.service.stats_path, options.service.metrics_path});
+  require_distinct_files({options.key_path, "/dev/stdin"}, options.service);
   SendService service(options, std::make_unique<LoadedKey>(options.key_path));
   service.serve();
   return service.exit_code();

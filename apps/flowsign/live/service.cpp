@@ -1,9 +1,9 @@
 #include "live/service.h"
 
 #include <csignal>
-#include <filesystem>
 
 #include "base/limits/live.h"
+#include "capture/overwrite.h"
 #include "common/files.h"
 #include "common/text.h"
 #include "common/times.h"
@@ -133,21 +133,14 @@ void require_not_a_file(const std::string& endpoint, char redirection) {
                 redirection + " FILE");
 }
 
-void require_distinct_files(std::vector<std::string> read,
-                            const std::vector<std::string>& written) {
-  for (const std::string& path : written) {
-    // A terminal and /dev/null can be shared.
-    std::error_code missing;
-    if (path.empty() || std::filesystem::is_character_file(path, missing)) continue;
-    if (path == kStandardStream)
-      throw Failure("- is only an endpoint: name a file, or /dev/stderr");
-    for (const std::string& other : read) {
-      if (same_file(path, other)) {
-        throw Failure(quote(path) +
-                      " is named twice and would be overwritten: choose another file");
-      }
-    }
-    read.push_back(path);
+void require_distinct_files(std::vector<std::string> taken, const ServiceOptions& options,
+                            const std::string& record_path) {
+  for (const auto& [path, kind] : {std::pair(options.stats_path, FileKind::kOther),
+                                   std::pair(options.metrics_path, FileKind::kOther),
+                                   std::pair(record_path, FileKind::kSignedCapture)}) {
+    if (path == kStandardStream) throw Failure("- is only an endpoint: name a file");
+    refuse_overwrite(path, kind, taken);
+    if (!path.empty()) taken.push_back(path);
   }
 }
 

@@ -79,7 +79,8 @@ std::vector<const char*> endpoint_list(std::span<const std::string> endpoints);
 void require_not_a_file(const std::string& endpoint, char redirection);
 
 // Refuses to write over a key, or twice to one file. Empty paths are ignored.
-void require_distinct_files(std::vector<std::string> read, const std::vector<std::string>& written);
+void require_distinct_files(std::vector<std::string> taken, const ServiceOptions& options,
+                            const std::string& record_path = {});
 
 // Adds one path's counters to the inputs or outputs, and its kernel drops to the totals.
 void add_path(Stats& stats, const flowsign_path* path);

@@ -42,7 +42,7 @@ core::Bytes joined_payloads(const core::ProofContent& content) {
 }  // namespace
 
 int run_check(const CheckOptions& options) {
-  const Output output(options.output, {options.input}, options.trust_paths);
+  const Output output(options.output, FileKind::kOther, {options.input}, options.trust_paths);
   const TrustPtr trust = load_trust(options.trust_paths);
   const ProofFile file(read_proof_bytes(options.input), options.input);
   const core::ProofContent content = core::content_of(file.proof());

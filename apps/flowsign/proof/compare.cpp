@@ -19,7 +19,8 @@ core::EntrySource entries_of(RecordedLog& recording) {
 
 int run_compare(const CompareOptions& options) {
   const auto& [first_path, second_path] = options.inputs;
-  const Output output(options.output, {first_path, second_path}, options.recording.trust_paths);
+  const Output output(options.output, FileKind::kProof, {first_path, second_path},
+                      options.recording.trust_paths);
   const TrustPtr trust = load_trust(options.recording.trust_paths);
   RecordedLog first(first_path, options.recording, *trust);
   RecordedLog second(second_path, options.recording, *trust);

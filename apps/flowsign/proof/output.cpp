@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "capture/report_text.h"
-#include "capture/run_files.h"
+#include "common/files.h"
 #include "sig/key_line.h"
 
 namespace flowsign::tool {
 
-Output::Output(std::string path, std::vector<std::string> inputs,
+Output::Output(std::string path, FileKind written, std::vector<std::string> inputs,
                const std::vector<std::string>& keys)
     : path_(path == "-" ? "/dev/stdout" : std::move(path)),
       on_standard_output_(!path_.empty() && same_file(path_, "/dev/stdout")) {
@@ -18,8 +18,8 @@ Output::Output(std::string path, std::vector<std::string> inputs,
     throw Failure("raw bytes are not for a terminal; name a file, or redirect standard output");
   }
   std::replace(inputs.begin(), inputs.end(), std::string("-"), std::string("/dev/stdin"));
-  refuse_overwrite(path_, inputs);
-  refuse_overwrite(path_, keys);
+  inputs.insert(inputs.end(), keys.begin(), keys.end());
+  refuse_overwrite(path_, written, inputs);
 }
 
 void Output::write(core::ByteView content) const {

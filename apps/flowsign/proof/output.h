@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "capture/overwrite.h"
 
 namespace flowsign::tool {
 
@@ -11,7 +12,8 @@ namespace flowsign::tool {
 class Output {
  public:
   // "-" is standard output, and empty writes nothing. Refuses to replace a file that is read.
-  Output(std::string path, std::vector<std::string> inputs, const std::vector<std::string>& keys);
+  Output(std::string path, FileKind written, std::vector<std::string> inputs,
+         const std::vector<std::string>& keys);
 
   // Whole or not at all.
   void write(core::ByteView content) const;

@@ -88,7 +88,8 @@ int run_prove(const ProveOptions& options) {
   if (options.last == 0 && options.messages.empty()) {
     throw Failure("say what to prove, with --last N or --messages LIST");
   }
-  const Output output(options.output, {options.input}, options.recording.trust_paths);
+  const Output output(options.output, FileKind::kProof, {options.input},
+                      options.recording.trust_paths);
   const TrustPtr trust = load_trust(options.recording.trust_paths);
   RecordedLog recording(options.input, options.recording, *trust);
   core::Selection selection(options.last, options.messages);

@@ -1,0 +1,81 @@
+#include "capture/overwrite.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/limits/keys.h"
+#include "capture/reader.h"
+#include "common/files.h"
+#include "common/text.h"
+#include "keys/key_files.h"
+#include "keys/open_file.h"
+#include "proof/proof_file.h"
+#include "sig/key_line.h"
+#include "sig/key_text.h"
+#include "wire/packet.h"
+
+namespace flowsign::tool {
+namespace {
+
+// Enough to get past the other traffic at the start of a capture.
+constexpr size_t kDatagramsSampled = 1000;
+
+bool holds_signed_datagram(std::unique_ptr<CaptureInput> input) {
+  try {
+    CaptureReader reader(std::move(input), "");
+    for (size_t i = 0; i < kDatagramsSampled; ++i) {
+      const CapturedDatagram* datagram = reader.next();
+      if (datagram == nullptr) break;
+      if (core::FixedFields fields{}; core::parse_fixed_fields(datagram->payload, fields)) {
+        return true;
+      }
+    }
+  } catch (const Failure&) {
+    // What was read before the damage was not signed.
+  }
+  return false;
+}
+
+FileKind kind_of_file(const std::string& path) {
+  std::error_code missing;
+  if (!std::filesystem::is_regular_file(path, missing)) return FileKind::kOther;
+  const OpenFile file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return FileKind::kOther;
+  auto input = std::make_unique<CaptureInput>(path, false);
+  if (has_proof_magic(input->peek(core::kProofMagic.size()))) return FileKind::kProof;
+  if (input->starts_capture()) {
+    return holds_signed_datagram(std::move(input)) ? FileKind::kSignedCapture : FileKind::kCapture;
+  }
+  const bool key = std::filesystem::file_size(path, missing) <= core::kMaxKeyFileSize &&
+                   core::classify_key_text(core::text_of(read_key_text(file.get(), path).view())) !=
+                       core::KeyText::kNone;
+  return key ? FileKind::kKey : FileKind::kOther;
+}
+
+}  // namespace
+
+void refuse_overwrite(const std::string& output, FileKind written,
+                      const std::vector<std::string>& taken) {
+  // A terminal or /dev/null can serve twice.
+  std::error_code missing;
+  if (output.empty() || std::filesystem::is_character_file(output, missing)) return;
+  for (const std::string& path : taken) {
+    if (!same_file(output, path)) continue;
+    throw Failure(fmt::format("writing {} would replace {}, which this run uses; give another name",
+                              quote(output), quote(path)));
+  }
+  if (is_standard_output_or_error(output)) return;
+
+  const FileKind held = kind_of_file(output);
+  if (held == FileKind::kOther || held == written ||
+      (held == FileKind::kCapture && written == FileKind::kSignedCapture)) {
+    return;
+  }
+  constexpr std::array kNames{"", "a key", "a proof", "a capture", "a signed capture"};
+  throw Failure(fmt::format("writing {} would replace {}; give another name, or remove it first",
+                            quote(output), kNames.at(static_cast<size_t>(held))));
+}
+
+}  // namespace flowsign::tool
