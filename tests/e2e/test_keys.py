@@ -101,7 +101,9 @@ def test_a_pem_key_has_the_fingerprint_of_its_public_line(field, tmp_path):
 def test_text_around_a_pem_key_is_ignored(flowsign, field, tmp_path):
     sample, path = SAMPLES / "pem-ed25519.key", tmp_path / "exported.pem"
     pem = sample.read_text()
-    path.write_text(f"Bag Attributes\n  localKeyID: 01\n{pem}ED25519 Private-Key:\npriv:\n  0a:1b\n")
+    path.write_text(
+        f"Bag Attributes\n  localKeyID: 01\n{pem}ED25519 Private-Key:\npriv:\n  0a:1b\n"
+    )
     assert field(path, "fingerprint") == field(sample, "fingerprint")
     path.write_text(pem * 2)
     assert "one key and nothing else" in flowsign("inspect", path, expect=2).stderr
