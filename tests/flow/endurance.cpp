@@ -49,13 +49,15 @@ class Endurance {
          }) {
       std::printf("%-28s %s\n", name, std::to_string(value).c_str());
     }
-    return wrong_ == 0 && lost == expected_lost_ && final_heap <= warm_heap + warm_heap / 20;
+    return wrong_ == 0 && exhausted_sessions_ > 0 && lost == expected_lost_ &&
+           final_heap <= warm_heap + warm_heap / 20;
   }
 
  private:
   void restart() {
     // 2^32 numbers would take 43 such runs, so sessions start near their end.
-    const FlowTuning tuning{.seed = ++restarts_, .session_length = packets_ / 10};
+    const FlowTuning tuning{.seed = ++restarts_,
+                            .session_length = std::min(packets_ / 10, kPacketsPerClockStep)};
     const auto adjust = [this](flowsign_signer_settings& settings) {
       if (restarts_ % 4 == 0) splice(settings);
     };
