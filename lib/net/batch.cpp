@@ -48,7 +48,8 @@ bool is_wanted(const Address& source, const Endpoint& endpoint) {
 
 }  // namespace
 
-Batch::Batch() : bytes_(std::make_unique_for_overwrite<uint8_t[]>(core::kBatchBytes)) {
+// Zeroed, so that its pages are mapped now and not one by one in later bursts.
+Batch::Batch() : bytes_(std::make_unique<uint8_t[]>(core::kBatchBytes)) {
   datagrams_.reserve(core::kBatchDatagrams + core::kMessagesPerRead * core::kMaxJoinedDatagrams);
   arrivals_.reserve(core::kBatchDatagrams + core::kMessagesPerRead);
 }

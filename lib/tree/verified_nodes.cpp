@@ -21,7 +21,7 @@ bool is_zero(NodeBits bits) {
 
 const Node& VerifiedNodes::start(NodeSalt salt, const Branch& branch, NodeHasher& hasher) {
   const size_t leaves = std::bit_floor(branch.position);
-  if (nodes_.size() < 2 * leaves) nodes_.resize(2 * leaves);
+  nodes_.resize(2 * leaves);
   pairs_.assign(leaves, Pair::kUnknown);
   pairs_[0] = Pair::kKnown;  // the root
   Branch at = branch;

@@ -65,4 +65,38 @@ TEST_CASE("a warm signer and verifier allocate nothing") {
   CHECK(verifier.count(FLOWSIGN_VERIFIER_DELIVERED) > 4590);
 }
 
+TEST_CASE("forgeries that claim deep trees do not swell the cache") {
+  const Clock clock;
+  const SecretKeyRef key = fake_key();
+  TestSigner signer(clock, key, [](auto& settings) { settings.block_size = 1; });
+  TestVerifier verifier(clock, trusting({key}), [](auto& settings) {
+    settings.deliver = [](void*, const flowsign_message*) {};
+    settings.report = nullptr;
+  });
+  const auto push = [&](const Bytes& bytes) {
+    const flowsign_datagram datagram{bytes.data(), bytes.size(), 0};
+    verifier->push({&datagram, 1}, clock.now);
+  };
+  constexpr size_t kWarm = limits::kCachedBlocks + 1;
+  for (size_t i = 0; i < 2 * kWarm; ++i) signer.push(Bytes(200));
+
+  size_t before = 0;
+  for (size_t i = 0; i < 2 * kWarm; ++i) {
+    Bytes& datagram = signer.wire.at(i);
+    if (i == kWarm) before = allocations;
+    if (i >= kWarm - 1) {
+      uint8_t& top_of_position = datagram[datagram.size() - 4];
+      top_of_position ^= 4;
+      push(datagram);
+      top_of_position ^= 4;
+    }
+    push(datagram);
+  }
+  const size_t after = allocations;
+
+  CHECK(after == before);
+  CHECK(verifier.count(FLOWSIGN_FORGED) == kWarm + 1);
+  CHECK(verifier.count(FLOWSIGN_VERIFIER_DELIVERED) == 2 * kWarm);
+}
+
 }  // namespace flowsign::core::testing

@@ -2,22 +2,22 @@
 
 namespace flowsign::core {
 
-BlockCache::BlockCache(VerifierCounters& counters)
-    : counters_(counters), draft_(std::make_unique<CachedBlock>()) {
+BlockCache::BlockCache(VerifierCounters& counters) : counters_(counters) {
   static_assert(std::has_single_bit(kSlots), "slots are counted back across zero");
 }
 
 CachedBlock& BlockCache::keep_draft(const Claim& claim, const Assurance& assurance) {
-  draft_->shared.assign(claim.packet.shared.begin(), claim.packet.shared.end());
-  draft_->sender = claim.sender;
-  draft_->assurance = assurance;
-  draft_->raise_failed = false;
+  draft_.shared.assign(claim.packet.shared.begin(), claim.packet.shared.end());
+  draft_.sender = claim.sender;
+  draft_.assurance = assurance;
+  draft_.raise_failed = false;
 
   const size_t slot = (newest_ + 1) % kSlots;
   if (!blocks_[slot]) blocks_[slot] = std::make_unique<CachedBlock>();
   if (blocks_[slot]->awaits_raise()) give_up_raising(*blocks_[slot]);
-  if (draft_->awaits_raise()) ++awaiting_raise_;
-  blocks_[slot].swap(draft_);
+  if (draft_.awaits_raise()) ++awaiting_raise_;
+  // Copied, not swapped: the draft is as large as the deepest tree that any forgery has claimed.
+  *blocks_[slot] = draft_;
   names_[slot] = name_of(claim.block());
   newest_ = slot;
   size_ = std::min(size_ + 1, kSlots);

@@ -35,7 +35,7 @@ class BlockCache {
   }
 
   // Where to assemble a block, so that one that fails displaces nothing.
-  CachedBlock& draft() { return *draft_; }
+  CachedBlock& draft() { return draft_; }
   CachedBlock& keep_draft(const Claim& claim, const Assurance& assurance);
 
   [[nodiscard]] bool raise(CachedBlock& block, unsigned level);
@@ -56,7 +56,7 @@ class BlockCache {
   VerifierCounters& counters_;
   std::array<uint64_t, kSlots> names_{};
   std::array<std::unique_ptr<CachedBlock>, kSlots> blocks_;
-  std::unique_ptr<CachedBlock> draft_;
+  CachedBlock draft_;
   size_t newest_ = 0;
   size_t size_ = 0;
   size_t awaiting_raise_ = 0;
