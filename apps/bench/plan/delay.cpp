@@ -21,7 +21,8 @@ constexpr size_t kLeadIn = 100;  // more payloads, which only build up the queue
 constexpr size_t kStretches = 50;
 constexpr size_t kWarmUpPayloads = 64;
 constexpr int kRounds = 20;
-constexpr int kCalibrations = 500;
+constexpr int kCalibrations = 1000;
+constexpr size_t kFastestCalibrations = 15;
 
 // The clock runs while the signer works, and skips the time that it would spend idle.
 class TimedSender {
@@ -76,15 +77,20 @@ class TimedSender {
   double waited_ = 0;
 };
 
+// Hash and node times are differences, so their lowest values are too low. These are the middle
+// ones of the moments when the machine was at its fastest.
 plan::Signing best_costs(const SecretKey& key) {
-  std::optional<plan::Signing> best;
+  std::vector<plan::Signing> timed;
   for (int i = 0; i < kCalibrations; ++i) {
     const auto [signature, gate] = plan::measure_signature(key);
     const auto [hash, node] = plan::measure_chaining(key, FLOWSIGN_CHAINING_TREE, kPayloadSize);
-    const plan::Costs costs{signature.sender, hash.sender, node.sender};
-    if (!best || costs.block(4, 4) < best->costs.block(4, 4)) best = {.costs = costs, .gate = gate};
+    const double slower = std::max(signature.sender, plan::measure_signature(key).signature.sender);
+    timed.push_back({.costs = {slower, hash.sender, node.sender}, .gate = gate});
   }
-  return *best;
+  std::ranges::sort(timed, {}, [](const plan::Signing& each) { return each.costs.signature; });
+  timed.resize(kFastestCalibrations);
+  std::ranges::sort(timed, {}, [](const plan::Signing& each) { return each.costs.block(8, 8); });
+  return timed[kFastestCalibrations / 2];
 }
 
 // The real signer's mean delay under each traffic.
