@@ -5,14 +5,10 @@
 
 namespace flowsign::tool {
 
-// An empty path, as from an unset shell variable, must not pass for an omitted one.
+// A positional file, whose name says what it is.
 inline CLI::Option* add_path(CLI::App& command, const std::string& name, std::string& path,
                              const std::string& help) {
-  const auto take = [&path](const std::string& text) {
-    if (text.empty()) throw Failure("the path is empty");
-    path = text;
-  };
-  return add_parsed(command, name, help, take)->type_name("");
+  return add_file(command, name, path, help)->type_name("");
 }
 
 inline void add_filter(CLI::App& command, std::string& filter) {
