@@ -302,7 +302,8 @@ def test_inspect_explains_a_capture(flowsign, sign):
     text = re.sub(" +", " ", flowsign("inspect", signed).stdout)
     for part in ("41 frames, not verified", f"{FLOW} spliced 40", "239.1.2.3:53 unsigned 1 5"):
         assert part in text
-    assert ":53" not in flowsign("inspect", "--filter", "port 5000", signed).stdout
+    filtered = flowsign("inspect", "--filter", "port 5000", signed).stdout
+    assert FLOW in filtered and "239.1.2.3:53" not in filtered
     assert "unsigned datagram of 5 bytes" in flowsign("inspect", "--frame", 41, signed).stdout
     assert "no frame 42" in flowsign("inspect", "--frame", 42, signed, expect=2).stderr
 
