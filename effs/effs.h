@@ -77,12 +77,19 @@ class PublicKey {
   std::shared_ptr<const State> state_;
 };
 
+// The most that signing may use. Where the processor or the size lacks one, the one before serves.
+enum class Arithmetic {
+  kPortable,  // GMP alone
+  kScalar,    // MULX and ADX
+  kVector,    // AVX-512 IFMA
+};
+
 struct KeyOptions {
   // The tables hold the product of every subset of each w secrets. One more bit nearly doubles
   // their memory and saves a few multiplications. It changes neither the key nor its signatures.
   unsigned table_bits = 11;
   Sizes sizes = Sizes::kSecure;
-  bool portable = false;  // multiply with GMP alone, whatever the processor offers
+  Arithmetic arithmetic = Arithmetic::kVector;
 };
 
 // Lives in locked memory, which is wiped when the last copy goes. Making one, even by parsing,

@@ -23,13 +23,9 @@ class Field {
   }
   // out = a·b / R
   void multiply(Limb* out, const Limb* a, const Limb* b) const;
-  // out = a·R
-  void to_montgomery(Limb* out, const Limb* a) const;
-  // out = a / R
-  void from_montgomery(Limb* out, const Limb* a) const;
-  void subtract(Limb* out, const Limb* a, const Limb* b) const;
   // The base is not zero, and may be p or more.
-  Half power(const Half& base, const Half& exponent) const;
+  // Out of line, so that callers share one scratch space within the stack that they wipe.
+  [[gnu::noinline]] Half power(const Half& base, const Half& exponent) const;
 
   void mark_as_secret() const;
 
@@ -37,7 +33,6 @@ class Field {
   size_t limbs_ = 0;
   Kernel kernel_{};
   Half modulus_{};
-  Half r_squared_{};
   Limb negated_inverse_ = 0;  // -1/p modulo one limb
 };
 

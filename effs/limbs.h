@@ -25,6 +25,13 @@ inline constexpr size_t kMaxLimbs = limbs_for(kMaxModulusBits);
 using Number = std::array<Limb, kMaxLimbs>;    // fits n
 using Half = std::array<Limb, kMaxLimbs / 2>;  // fits p or q
 
+// Modulo one limb.
+inline Limb inverse_of_odd(Limb odd) {
+  Limb inverse = odd;  // right in its low three bits; each Newton step doubles that
+  for (int bits = 3; bits < GMP_LIMB_BITS; bits *= 2) inverse *= 2 - odd * inverse;
+  return inverse;
+}
+
 // Reads a little-endian number into `count` limbs.
 inline void load(Limb* number, size_t count, ByteView bytes) {
   auto* raw = reinterpret_cast<uint8_t*>(number);

@@ -1,7 +1,10 @@
 effs_sources = files(
-  'field.cpp', 'kernel.cpp', 'parameters.cpp', 'primes.cpp', 'public_key.cpp', 'secret_key.cpp',
-  'sign.cpp', 'tables.cpp',
+  'field.cpp', 'kernel.cpp', 'parameters.cpp', 'primes.cpp', 'public_key.cpp', 'ring.cpp',
+  'secret_key.cpp', 'sign.cpp', 'tables.cpp',
 )
+if host_machine.cpu_family() == 'x86_64'
+  effs_sources += files('vector/ring.cpp', 'vector/squarer.cpp')
+endif
 effs_library = static_library(
   'effs', effs_sources,
   include_directories: root_include,

@@ -71,26 +71,15 @@ size_t product_of_picked(Limb* product, const Key& key, ByteView challenge, unsi
 
 // z = y² · ∏ v^b mod n, which is the signer's x if y is right. False if y is out of range:
 // y = 0 would give z = 0 for any b, and n - y would give the same z as y.
-bool recompute_x(Number& z, const Key& key, const Parts& parts, unsigned level) {
+bool recompute_x(Number& z, const Key& key, const Parts& parts, unsigned level,
+                 const Squarer& squarer) {
   Number y;
   load(y.data(), key.limbs, parts.y(level));
   if (!nonzero_and_at_most(y, key.half_n, key.limbs)) return false;
 
-  std::array<Limb, 2 * kMaxLimbs> square;
-  mpn_sqr(square.data(), y.data(), key.limbs);
   std::array<Limb, kMaxProductLimbs> picked;
   const size_t picked_limbs = product_of_picked(picked.data(), key, parts.challenge(), level);
-
-  std::array<Limb, 2 * kMaxLimbs + kMaxProductLimbs> wide;
-  std::array<Limb, 2 * kMaxLimbs + kMaxProductLimbs> quotient;
-  const size_t square_limbs = 2 * key.limbs;
-  if (square_limbs >= picked_limbs) {
-    mpn_mul(wide.data(), square.data(), square_limbs, picked.data(), picked_limbs);
-  } else {
-    mpn_mul(wide.data(), picked.data(), picked_limbs, square.data(), square_limbs);
-  }
-  mpn_tdiv_qr(quotient.data(), z.data(), 0, wide.data(), square_limbs + picked_limbs, key.n.data(),
-              key.limbs);
+  squarer.square_and_multiply(z, y, {picked.data(), picked_limbs});
   return true;
 }
 
@@ -104,9 +93,10 @@ bool later_xs_in_range(const Key& key, const Parts& parts) {
   return true;
 }
 
-bool first_level_holds(const Key& key, const Parts& parts, ByteView message) {
+bool first_level_holds(const Key& key, const Parts& parts, ByteView message,
+                       const Squarer& squarer) {
   Number z;
-  if (!later_xs_in_range(key, parts) || !recompute_x(z, key, parts, 1)) return false;
+  if (!later_xs_in_range(key, parts) || !recompute_x(z, key, parts, 1, squarer)) return false;
   Digest buffer;
   const MutableBytes expected = std::span(buffer).first(parts.challenge().size());
   key.challenge(expected, bytes_of(z.data(), key.parameters.modulus_size()), parts.later_xs(),
@@ -114,10 +104,15 @@ bool first_level_holds(const Key& key, const Parts& parts, ByteView message) {
   return std::memcmp(expected.data(), parts.challenge().data(), expected.size()) == 0;
 }
 
-bool later_level_holds(const Key& key, const Parts& parts, unsigned level) {
-  Number z;
-  const ByteView x = parts.x(level);
-  return recompute_x(z, key, parts, level) && std::memcmp(z.data(), x.data(), x.size()) == 0;
+bool later_levels_hold(const Key& key, const Parts& parts, unsigned from, unsigned to,
+                       const Squarer& squarer) {
+  for (unsigned level = from + 1; level <= to; ++level) {
+    Number z;
+    const ByteView x = parts.x(level);
+    if (!recompute_x(z, key, parts, level, squarer)) return false;
+    if (std::memcmp(z.data(), x.data(), x.size()) != 0) return false;
+  }
+  return true;
 }
 
 bool well_formed(const Parameters& parameters, ByteView signature, unsigned from, unsigned to) {
@@ -146,6 +141,29 @@ void PublicKey::State::challenge(MutableBytes b, ByteView first_x, ByteView late
   b.back() &= static_cast<uint8_t>(0xff >> spare_bits);
 }
 
+bool PublicKey::State::verify(ByteView message, ByteView signature, unsigned level,
+                              const Squarer& squarer) const {
+  if (!well_formed(parameters, signature, 1, level)) return false;
+  const Parts parts(parameters, signature);
+  return first_level_holds(*this, parts, message, squarer) &&
+         later_levels_hold(*this, parts, 1, level, squarer);
+}
+
+void PublicKey::State::square_and_multiply(Number& z, const Number& y,
+                                           std::span<const Limb> picked) const {
+  std::array<Limb, 2 * kMaxLimbs> square;
+  mpn_sqr(square.data(), y.data(), limbs);
+  std::array<Limb, 2 * kMaxLimbs + kMaxProductLimbs> wide;
+  if (2 * limbs >= picked.size()) {
+    mpn_mul(wide.data(), square.data(), 2 * limbs, picked.data(), picked.size());
+  } else {
+    mpn_mul(wide.data(), picked.data(), picked.size(), square.data(), 2 * limbs);
+  }
+  std::array<Limb, 2 * kMaxLimbs + kMaxProductLimbs> quotient;
+  mpn_tdiv_qr(quotient.data(), z.data(), 0, wide.data(), 2 * limbs + picked.size(), n.data(),
+              limbs);
+}
+
 PublicKey PublicKey::parse(ByteView encoded, Sizes sizes) {
   return PublicKey(std::make_shared<const State>(encoded, sizes));
 }
@@ -159,18 +177,12 @@ const Parameters& PublicKey::parameters() const {
 }
 
 bool PublicKey::verify(ByteView message, ByteView signature, unsigned level) const {
-  return well_formed(parameters(), signature, 1, level) &&
-         first_level_holds(*state_, Parts(parameters(), signature), message) &&
-         raise(signature, 1, level);
+  return state_->verify(message, signature, level, *state_);
 }
 
 bool PublicKey::raise(ByteView signature, unsigned from, unsigned to) const {
-  if (!well_formed(parameters(), signature, from, to)) return false;
-  const Parts parts(parameters(), signature);
-  for (unsigned level = from + 1; level <= to; ++level) {
-    if (!later_level_holds(*state_, parts, level)) return false;
-  }
-  return true;
+  return well_formed(parameters(), signature, from, to) &&
+         later_levels_hold(*state_, Parts(parameters(), signature), from, to, *state_);
 }
 
 }  // namespace effs

@@ -2,7 +2,7 @@
 
 #include "effs/encoding.h"
 #include "effs/primes.h"
-#include "effs/public_key.h"
+#include "effs/vector/vector.h"
 
 namespace effs {
 namespace {
@@ -12,26 +12,28 @@ constexpr size_t kKeyStackDepth = size_t{48} << 10;
 
 void validate_tables(const Parameters& parameters, unsigned w) {
   if (w == 0 || w > kMaxTableBits) throw Error("eFFS tables take 1 to 16 bits at a time");
-  if (Tables::products_for(parameters.k, w) * parameters.modulus_size() > kMaxTableBytes) {
-    throw Error("these eFFS tables would pass 256 MiB: take fewer bits at a time");
+  // No ring takes over a third more than n does, and the limit is the same on every processor.
+  if (Tables::products_for(parameters.k, w) * parameters.modulus_size() / 3 * 4 > kMaxTableBytes) {
+    throw Error("these eFFS tables could pass 256 MiB: take fewer bits at a time");
   }
 }
 
-Secret<Factors> make_factors(ByteView p_and_q, bool portable) {
+Secret<Factors> make_factors(ByteView p_and_q, Arithmetic arithmetic) {
   auto factors = make_secret<Factors>();
-  const Field& p = factors->p = Field(p_and_q.first(p_and_q.size() / 2), portable);
-  const Field& q = factors->q = Field(p_and_q.last(p_and_q.size() / 2), portable);
+  const bool portable = arithmetic == Arithmetic::kPortable;
+  factors->p = Field(p_and_q.first(p_and_q.size() / 2), portable);
+  factors->q = Field(p_and_q.last(p_and_q.size() / 2), portable);
+  return factors;
+}
 
-  // By Fermat, 1/q = q^(p-2). The low bits of p are 11, so nothing is borrowed.
+// By Fermat, 1/q = q^(p-2) modulo p. The low bits of p are 11, so nothing is borrowed.
+Half inverse_of(const Field& q, const Field& p) {
   Half base{};
   Half exponent{};
   std::copy_n(q.modulus(), q.limbs(), base.begin());
   std::copy_n(p.modulus(), p.limbs(), exponent.begin());
   exponent[0] -= 2;
-  p.to_montgomery(factors->q_inverse.data(), p.power(base, exponent).data());
-
-  factors->nonce_key = hash(kNonceKeyLabel, {p_and_q});
-  return factors;
+  return p.power(base, exponent);
 }
 
 // A map of the first k primes that are squares modulo both factors.
@@ -79,17 +81,24 @@ void validate_factors(ByteView p_and_q) {
 }  // namespace
 
 SecretKey::State::State(const Parameters& parameters, ByteView p_and_q, const KeyOptions& options)
-    : factors(make_factors(p_and_q, options.portable)),
+    : factors(make_factors(p_and_q, options.arithmetic)),
       public_key(make_public_key(parameters, *factors, options.sizes)),
-      tables_p(factors->p, public_key.state().v, options.table_bits),
-      tables_q(factors->q, public_key.state().v, options.table_bits) {
+      ring(make_ring(factors->p, factors->q, p_and_q.size() / 2, options.arithmetic)),
+      tables(*ring, factors->p, factors->q, public_key.state().v, options.table_bits) {
+  if (options.arithmetic == Arithmetic::kVector) {
+    vector_squarer = make_vector_squarer(public_key.state());
+  }
+  ring->pack(factors->weights.data(), inverse_of(factors->q, factors->p),
+             inverse_of(factors->p, factors->q));
+  Digest fresh;
+  randombytes_buf(fresh.data(), fresh.size());
+  factors->nonce_key = hash(kNonceKeyLabel, {p_and_q, public_key.state().digest, fresh});
   factors->p.mark_as_secret();
   factors->q.mark_as_secret();
-  mark_secret(&factors->q_inverse, sizeof factors->q_inverse);
+  ring->mark_as_secret();
+  mark_secret(&factors->weights, sizeof factors->weights);
   mark_secret(&factors->nonce_key, sizeof factors->nonce_key);
-  for (const Tables* tables : {&tables_p, &tables_q}) {
-    mark_secret(tables->memory().data(), tables->memory().size_bytes());
-  }
+  mark_secret(tables.memory().data(), tables.memory().size_bytes());
 }
 
 SecretKey SecretKey::generate(const Parameters& parameters, const KeyOptions& options) {
@@ -142,11 +151,11 @@ const PublicKey& SecretKey::public_key() const {
 }
 
 size_t SecretKey::table_products() const {
-  return state_->tables_p.products();
+  return state_->tables.products();
 }
 
 size_t SecretKey::table_bytes() const {
-  return state_->tables_p.memory().size_bytes() + state_->tables_q.memory().size_bytes();
+  return state_->tables.memory().size_bytes();
 }
 
 }  // namespace effs

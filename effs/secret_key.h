@@ -1,16 +1,17 @@
 #pragma once
 
-#include "effs/hash.h"
+#include <atomic>
+
+#include "effs/public_key.h"
 #include "effs/tables.h"
 
 namespace effs {
 
-// Everything secret but the tables.
 struct Factors {
   Field p;
-  Field q;         // q < p
-  Half q_inverse;  // modulo p, in Montgomery form
-  Digest nonce_key;
+  Field q;           // q < p
+  Element weights;   // 1/q modulo p and 1/p modulo q, which Ring::join() needs
+  Digest nonce_key;  // new each time that the key is made or parsed
 };
 
 struct SecretKey::State {
@@ -18,8 +19,10 @@ struct SecretKey::State {
 
   Secret<Factors> factors;
   PublicKey public_key;
-  Tables tables_p;
-  Tables tables_q;
+  Secret<Ring> ring;
+  Tables tables;
+  std::unique_ptr<const Squarer> vector_squarer;  // for the self-check; may be null
+  mutable std::atomic<Limb> signatures = 0;
 };
 
 }  // namespace effs

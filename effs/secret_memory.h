@@ -34,6 +34,15 @@ Secret<T> make_secret(size_t count = 1) {
   return Secret<T>(memory);
 }
 
+template <typename T, typename... Arguments>
+Secret<T> construct_secret(const Arguments&... arguments) {
+  static_assert(std::is_trivially_destructible_v<T>);
+  // libsodium ends an allocation at a page, so the size of T aligns it.
+  Secret<uint8_t> memory = make_secret<uint8_t>(sizeof(T));
+  new (memory.get()) T(arguments...);
+  return Secret<T>(std::launder(reinterpret_cast<T*>(memory.release())));
+}
+
 // Runs `work`, then wipes the stack that it used. That is where GMP's temporaries are: at these
 // sizes it takes them from alloca.
 template <size_t Depth, typename Work>

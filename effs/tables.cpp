@@ -18,18 +18,23 @@ Half inverse_root(const Field& field, Limb v) {
 
 }  // namespace
 
-Tables::Tables(const Field& field, std::span<const uint16_t> v, unsigned w)
-    : field_(field),
+Tables::Tables(const Ring& ring, const Field& p, const Field& q, std::span<const uint16_t> v,
+               unsigned w)
+    : ring_(ring),
       k_(static_cast<unsigned>(v.size())),
       w_(w),
-      products_(make_secret<Limb>(products() * field.limbs())) {
+      products_(make_secret<Limb>(products() * ring.shape().width)) {
+  const Half exponent{2 * ring.shape().radix_bits};
+  Element r_squared;
+  ring.pack(r_squared.data(), p.power({2}, exponent), q.power({2}, exponent));
   for (unsigned j = 0; j < k_; ++j) {
     const unsigned group = j / w_;
     const unsigned member = 1U << (j % w_);
     Limb* const secret = product(group, member);
-    field.to_montgomery(secret, inverse_root(field, v[j]).data());
+    ring.pack(secret, inverse_root(p, v[j]), inverse_root(q, v[j]));
+    ring.multiply(secret, secret, r_squared.data());
     for (unsigned earlier = 1; earlier < member; ++earlier) {
-      field.multiply(product(group, member | earlier), secret, product(group, earlier));
+      ring.multiply(product(group, member | earlier), secret, product(group, earlier));
     }
   }
 }
@@ -39,7 +44,7 @@ size_t Tables::products_for(size_t k, unsigned w) {
 }
 
 Limb* Tables::product(unsigned group, unsigned subset) const {
-  return products_.get() + (group * subsets_of(w_) + subset - 1) * field_.limbs();
+  return products_.get() + (group * subsets_of(w_) + subset - 1) * ring_.shape().width;
 }
 
 template <typename Visit>
@@ -52,14 +57,15 @@ void Tables::for_each_picked(ByteView challenge, unsigned level, Visit visit) co
 
 void Tables::prefetch(ByteView challenge, unsigned level) const {
   for_each_picked(challenge, level, [&](const Limb* picked) {
-    for (size_t i = 0; i < field_.limbs(); i += kLimbsPerCacheLine) __builtin_prefetch(picked + i);
+    for (size_t i = 0; i < ring_.shape().width; i += kLimbsPerCacheLine)
+      __builtin_prefetch(picked + i);
     asm volatile("");  // or gcc drops the whole function, as one without effect
   });
 }
 
 void Tables::apply(Limb* value, ByteView challenge, unsigned level) const {
   for_each_picked(challenge, level,
-                  [&](const Limb* picked) { field_.multiply(value, value, picked); });
+                  [&](const Limb* picked) { ring_.multiply(value, value, picked); });
 }
 
 }  // namespace effs

@@ -31,10 +31,11 @@ bool signs_repeatedly(const effs::SecretKey& key) {
 int main() {
   // A small k saves exponentiations, which are slow here, and takes the same code.
   const effs::Parameters parameters{.modulus_bits = 2048, .k = 10, .t = 2};
-  for (const bool portable : {false, true}) {
+  using enum effs::Arithmetic;
+  for (const auto arithmetic : {kPortable, kScalar, kVector}) {
     const auto key = effs::SecretKey::from_seed(
         std::array<uint8_t, effs::kSeedSize>{}, parameters,
-        {.table_bits = 4, .sizes = effs::Sizes::kAnyForTesting, .portable = portable});
+        {.table_bits = 4, .sizes = effs::Sizes::kAnyForTesting, .arithmetic = arithmetic});
     if (!factors_are_tracked(key) || !signs_repeatedly(key)) {
       std::fputs("signing failed, or this is not running under valgrind\n", stderr);
       return 1;

@@ -67,8 +67,9 @@ TEST_CASE("a seed decides the key, and generation does not repeat") {
 }
 
 TEST_CASE("a parsed key is the same key, whatever its tables and kernel") {
+  const auto arithmetic = GENERATE(Arithmetic::kPortable, Arithmetic::kScalar);
   const SecretKey parsed =
-      SecretKey::parse(encoding_of(real_key()), {.table_bits = 3, .portable = true});
+      SecretKey::parse(encoding_of(real_key()), {.table_bits = 3, .arithmetic = arithmetic});
   CHECK(encoding_of(parsed.public_key()) == encoding_of(real_key().public_key()));
   CHECK(PublicKey::parse(real_key().public_key().encoded()).verify(kMessage, signature_of(parsed)));
 }

@@ -1,7 +1,8 @@
 unit_tests += {
   'effs': {
     'sources': files(
-      'field_test.cpp', 'keys_test.cpp', 'signatures_test.cpp', 'tiny_test.cpp', 'wiping_test.cpp',
+      'arithmetic_test.cpp', 'keys_test.cpp', 'signatures_test.cpp', 'tiny_test.cpp',
+      'wiping_test.cpp',
     ),
     'dependencies': [effs_dep, threads, dependency('gmpxx', include_type: 'system')],
   },
@@ -14,7 +15,7 @@ runs_plainly = get_option('b_sanitize') == 'none' and not meson.is_cross_build()
 if runs_plainly and valgrind.found() and cpp.has_header('valgrind/memcheck.h')
   constant_time = executable(
     'effs-constant-time', 'constant_time.cpp', effs_sources,
-    cpp_args: '-DEFFS_TRACK_SECRETS',
+    cpp_args: ['-DEFFS_TRACK_SECRETS', '-DEFFS_LANES_HEADER="tests/effs/plain_lanes.h"'],
     include_directories: root_include,
     dependencies: [gmp, sodium],
   )

@@ -97,29 +97,34 @@ TEST_CASE("a changed x fails at level 1; a changed y fails at its own level and 
 }
 
 TEST_CASE("a fault in one half of the CRT releases no signature") {
-  const SecretKey key = seeded_key({512, 128, 1});
+  const SecretKey key = seeded_key(GENERATE(Parameters{512, 128, 1}, Parameters{2048, 40, 1}));
   const SecretKey::State& state = key.state();
-  const auto corrupt = [](const Tables& tables) {
-    for (Limb& limb : tables.memory()) limb ^= 1;
+  const auto corrupt_tables = [&](const Half& by_p, const Half& by_q) {
+    Element fault;
+    state.ring->pack(fault.data(), by_p, by_q);
+    const std::span<Limb> limbs = state.tables.memory();
+    for (size_t i = 0; i < limbs.size(); ++i)
+      limbs[i] ^= fault.limbs[i % state.ring->shape().width];
   };
   SECTION("modulo p") {
-    corrupt(state.tables_p);
+    corrupt_tables({1}, {0});
   }
   SECTION("modulo q") {
-    corrupt(state.tables_q);
+    corrupt_tables({0}, {1});
   }
   SECTION("where they join") {
-    state.factors->q_inverse[0] ^= 1;
+    state.factors->weights.limbs[0] ^= 1;
   }
-  Bytes signature(80, 0xff);
+  Bytes signature(key.public_key().parameters().signature_size(), 0xff);
   CHECK_FALSE(key.sign(kMessage, signature));
-  CHECK(signature == Bytes(80, 0));
+  CHECK(signature == Bytes(signature.size(), 0));
 }
 
-TEST_CASE("no x repeats, between signatures of one message or between levels") {
-  const SecretKey key = seeded_key({256, 32, 4});
+TEST_CASE("no x repeats, between signatures of one message, levels or loads of a key") {
+  const std::array keys{seeded_key({256, 32, 4}), seeded_key({256, 32, 4})};
   std::set<mpz_class> seen;
   for (int i = 0; i < 50; ++i) {
+    const SecretKey& key = keys[i % 2];
     const Bytes signature = signature_of(key);
     const SignatureParts<const uint8_t> parts(key.public_key().parameters(), signature);
     for (const unsigned level : {2, 3, 4}) seen.insert(integer_of(parts.x(level)));

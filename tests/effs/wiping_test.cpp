@@ -80,17 +80,18 @@ TEST_CASE("making a key leaves no factor on the stack") {
   }
 }
 
-TEST_CASE("signing leaves no half of y on the stack") {
-  const SecretKey& key = real_key();
+// Counting finds a secret in whatever form the arithmetic holds it. One number has 16 limbs or
+// more.
+TEST_CASE("signing leaves no number on the stack") {
+  const auto arithmetic = GENERATE(Arithmetic::kPortable, Arithmetic::kScalar, Arithmetic::kVector);
+  const SecretKey key = seeded_key({2048, 4, kMaxLevels}, {4, Sizes::kAnyForTesting, arithmetic});
   Bytes signature = signature_of(key);
   bool sound = false;
-  const std::set<Limb> stack = stack_left_by([&] { sound = key.sign(kMessage, signature); });
+  std::set<Limb> stack = stack_left_by([&] { sound = key.sign(kMessage, signature); });
   REQUIRE(sound);
-  const mpz_class y = integer_of(ByteView(signature).last(256));
-  for (const Field* field : {&key.state().factors->p, &key.state().factors->q}) {
-    const mpz_class factor = factor_of(*field);
-    CHECK(limbs_found(stack, y % factor) + limbs_found(stack, factor - y % factor) == 0);
-  }
+  for (const Limb limb : stack_left_by([] {})) stack.erase(limb);
+  const auto wider_than_an_address = [](Limb limb) { return limb >> 48 != 0; };
+  CHECK(std::ranges::count_if(stack, wider_than_an_address) < 8);
 }
 
 }  // namespace effs

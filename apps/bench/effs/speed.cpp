@@ -121,20 +121,26 @@ Table effs_speed_table() {
 
 Table effs_window_table() {
   Table table{"eFFS-2048: memory against signing time",
-              {"w", "products", "tables (MB)", "sign (µs)", "with GMP's loops (µs)"}};
+              {"w", "products", "tables (MB)", "sign (µs)", "without AVX-512 (µs)",
+               "with GMP's loops (µs)"}};
+  using enum effs::Arithmetic;
+  const auto name = [](const auto& w, effs::Arithmetic arithmetic) {
+    return fmt::format("{} {}", w, static_cast<int>(arithmetic));
+  };
   std::vector<Case> cases;
   for (const unsigned w : {1, 4, 8, 10, 11, 12, 13}) {
-    const std::array<uint8_t, effs::kSeedSize> seed{};
-    const auto key = effs::SecretKey::from_seed(seed, {}, {.table_bits = w});
-    const auto portable = effs::SecretKey::from_seed(seed, {}, {.table_bits = w, .portable = true});
-    cases.push_back(effs_sign(fmt::format("{}", w), key));
-    cases.push_back(effs_sign(fmt::format("{} portable", w), portable));
-    table.rows.push_back({w, key.table_products(), megabytes(key)});
+    for (const auto arithmetic : {kVector, kScalar, kPortable}) {
+      const auto key = effs::SecretKey::from_seed(std::array<uint8_t, effs::kSeedSize>{}, {},
+                                                  {.table_bits = w, .arithmetic = arithmetic});
+      cases.push_back(effs_sign(name(w, arithmetic), key));
+      if (arithmetic == kVector) table.rows.push_back({w, key.table_products(), megabytes(key)});
+    }
   }
   const Timings ns = time_cases(cases);
   for (auto& row : table.rows) {
-    const std::string w = row.front().text;
-    row.insert(row.end(), {microseconds(ns, w), microseconds(ns, w + " portable")});
+    for (const auto arithmetic : {kVector, kScalar, kPortable}) {
+      row.push_back(microseconds(ns, name(row.front().text, arithmetic)));
+    }
   }
   return table;
 }
