@@ -88,8 +88,9 @@ TEST_CASE("callbacks follow a signer and a verifier that were moved") {
   signer.set_key(SecretKey::generate(), kNow);
   CHECK(signer.push({payloads, 1}, kNow).status == FLOWSIGN_OK);
   signer.flush(kNow);
-  CHECK(verifier.verdicts(FLOWSIGN_UNKNOWN_KEY) == 1);
-  CHECK(verifier.explain().find("key") != std::string::npos);
+  // One key in 65,536 has the other's hint.
+  CHECK(verifier.verdicts(FLOWSIGN_UNKNOWN_KEY) + verifier.verdicts(FLOWSIGN_FORGED) == 1);
+  CHECK_FALSE(verifier.explain().empty());
 }
 
 TEST_CASE("a sender that cannot start throws, and leaves nothing on the loop") {

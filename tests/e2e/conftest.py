@@ -1,11 +1,13 @@
 """Fixtures that run the built tool as a user would. Traffic stays on loopback."""
 
+import itertools
 import json
 import os
 import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -111,13 +113,18 @@ def flowsign():
 @pytest.fixture(scope="session")
 def keys(tmp_path_factory):
     """keys("alice", "--scheme", "rsa") has .key and .pub. They are shared: copy to change."""
-    made = {}
+    made, hints = {}, set()
 
     def get(name="sender", *flags):
-        if (name, flags) not in made:
+        # Two keys with one hint would turn unknown_key into forged.
+        while (name, flags) not in made:
             stem = tmp_path_factory.mktemp("keys") / name
-            run_tool("keygen", stem, *flags)
-            made[name, flags] = SimpleNamespace(key=Path(f"{stem}.key"), pub=Path(f"{stem}.pub"))
+            hint = run_tool("keygen", stem, *flags).stderr.split("made key ")[1][:4]
+            if hint not in hints:
+                hints.add(hint)
+                made[name, flags] = SimpleNamespace(
+                    key=Path(f"{stem}.key"), pub=Path(f"{stem}.pub")
+                )
         return made[name, flags]
 
     return get
@@ -140,18 +147,19 @@ def udp():
         each.close()
 
 
-@pytest.fixture
-def free_port(udp):
-    """free_port() is a loopback UDP port that this test has not had yet."""
-    given = set()
+@pytest.fixture(scope="session")
+def free_port():
+    """free_port() is a loopback UDP port, below those that the kernel hands out by itself."""
+    # Even, because an RTP player takes the next one too. Runs side by side start apart.
+    ports = itertools.islice(
+        itertools.cycle(range(20000, 30000, 2)), os.getpid() * 499 % 5000, None
+    )
 
     def take():
-        with udp() as probe:
-            port = probe.getsockname()[1]
-        if port in given:
-            return take()
-        given.add(port)
-        return port
+        for port in ports:
+            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe, suppress(OSError):
+                probe.bind(("127.0.0.1", port))
+                return port
 
     return take
 

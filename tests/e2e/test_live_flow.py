@@ -107,7 +107,9 @@ def test_any_size_keeps_its_boundaries(start, keys, receiver, udp, free_port):
             assert player.recv(65536) == payload
         assert send.stop()["split"] == 5
     assert max(map(len, signed.seen)) <= 1472
-    assert send.log.count("1376") == 1, "it says once which size would avoid splitting"
+    assert send.log.count("payloads over 1376 ") == 1, (
+        "it says once which size would avoid splitting"
+    )
 
 
 def test_mtu_and_block_size_are_kept(keys, udp):

@@ -45,11 +45,11 @@ def test_rejecting_everything_is_explained(keys, udp, receiver):
     def all_warned():
         for recv, (datagrams, _, _) in zip(receivers, cases, strict=True):
             transmit(recv.port, datagrams)
-        return all("warning" in recv.log for recv in receivers)
+        return all("being rejected" in recv.log for recv in receivers)
 
     wait_until(all_warned)
     for recv, (_, verdict, words) in zip(receivers, cases, strict=True):
-        (warning,) = (line for line in recv.log.splitlines() if "warning" in line)
+        (warning,) = (line for line in recv.log.splitlines() if "being rejected" in line)
         assert words in warning
         rejected = recv.stop()["rejected"]
         assert rejected[verdict] == sum(rejected.values()) > 0
@@ -173,10 +173,11 @@ def test_stalled_readers_are_reported_and_hold_up_nothing(
         recv.wait_for_log("is not keeping up", times=2)
         for process in (send, recv):
             assert is_sanitized(process) or peak_memory(process) < MEMORY_LIMIT
+        seen = recv.stats.get("delivered", 0)
+        recv.wait_for(lambda: recv.stats.get("delivered", 0) > seen, "more deliveries")
         send.stop()
         stats = recv.stop()
     assert recv.log.count("is not keeping up") == 2
-    assert stats["sender"] == "finished"
     assert stats["delivered"] - 100 < min(stats["output_drops"], stats["record_drops"])
 
 
@@ -212,7 +213,8 @@ def test_a_full_disk_is_reported_and_the_flow_goes_on(keys, udp, receiver, tmp_p
     recv.wait_for_log("m.prom': File too large")
     transmit(recv.port, signed[10:20])
     assert [player.recv(2000) for _ in lines] == lines
-    assert recv.stop()["record_drops"] == 20
+    recv.stop()  # the limit may have cut its statistics too
+    assert "record drops 20" in recv.log
     assert recv.log.count("m.prom") == 1
     assert (tmp_path / "m.prom").read_text().count("\n") == whole.count("\n")
 

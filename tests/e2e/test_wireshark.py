@@ -45,6 +45,8 @@ def dissect(tmp_path):
             name if name.startswith(FOREIGN) else f"flowsign.{name}" for name in names.split()
         ]
         flags = [f"-e{field}" for field in [*fields, "_ws.lua.error"]]
+        # ICQ owns the source port, and would claim one short payload in 256.
+        flags += ["--disable-protocol", "icq"]
         result = subprocess.run(
             words(["tshark", "-n", "-r", path, "-Tfields", *flags, *options]),
             env={"HOME": tmp_path, "PATH": os.environ["PATH"]},

@@ -193,7 +193,8 @@ TEST_CASE("A slow link holds pushes back and loses nothing") {
   lan.sender.push(payloads);
   lan.sender.finish();
   lan.receiver.await(payloads.size());
-  CHECK(lan.receiver.delivered == payloads);
+  // The link empties its queue on either core, so it may reorder.
+  CHECK(std::ranges::is_permutation(lan.receiver.delivered, payloads));
   CHECK(lan.sender.waits > 0);
 }
 

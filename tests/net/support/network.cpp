@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <set>
 
 #include "net/socket.h"
 #include "support/catch.h"
@@ -168,10 +167,16 @@ std::string Peer::url() const {
 }
 
 std::string vacant_url(const Host& host, const std::string& address) {
-  static std::set<std::string> given;
-  std::string url = Peer(host, address).url();
-  while (!given.insert(url).second) url = Peer(host, address).url();
-  return url;
+  // Below the ports that the kernel hands out by itself. Runs side by side start apart.
+  static unsigned next = 499U * getpid();
+  host.enter();
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    const Address vacant =
+        Address::parse(address)->with_port(static_cast<uint16_t>(10000 + next++ % 10000));
+    const Descriptor probe = require_descriptor(socket(vacant.family(), SOCK_DGRAM, 0));
+    if (bind(probe.get(), vacant.raw(), vacant.size()) == 0) return "udp://" + vacant.text();
+  }
+  throw std::runtime_error("cannot bind a port on " + address);
 }
 
 }  // namespace flowsign::net::test
