@@ -1,7 +1,7 @@
 // eFFS: the Feige–Fiat–Shamir signature scheme with the extensions of Wong and Lam.
 // docs/effs.md is the specification. eFFS is not a standard.
 //
-// Keys never change, are cheap to copy, and any number of threads may use one at once. Making a
+// Keys are cheap to copy, and any number of threads may use one at once. Making a
 // key throws Error or std::bad_alloc. Signing and verifying neither throw nor allocate.
 #pragma once
 
@@ -111,7 +111,7 @@ class SecretKey {
   size_t table_bytes() const;
 
   // `signature` is signature_size() bytes. Each signature is verified before it is released;
-  // after a fault, the result is false and the bytes are zero.
+  // after a fault, the result is false and the bytes are zero. `message` must not change meanwhile.
   [[nodiscard]] bool sign(ByteView message, MutableBytes signature) const;
 
   struct State;

@@ -25,6 +25,13 @@ inline constexpr size_t kMaxLimbs = limbs_for(kMaxModulusBits);
 using Number = std::array<Limb, kMaxLimbs>;    // fits n
 using Half = std::array<Limb, kMaxLimbs / 2>;  // fits p or q
 
+// 1 if `count` limbs, `stride` apart, are all zero. It reads them all.
+inline unsigned is_blank(const Limb* limbs, size_t count, size_t stride) {
+  Limb bits = 0;
+  for (size_t i = 0; i < count; ++i) bits |= limbs[i * stride];
+  return bits == 0;
+}
+
 // Modulo one limb.
 inline Limb inverse_of_odd(Limb odd) {
   Limb inverse = odd;  // right in its low three bits; each Newton step doubles that

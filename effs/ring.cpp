@@ -26,6 +26,10 @@ class ScalarRing final : public Ring {
     q_.multiply(out + limbs_, a + limbs_, b + limbs_);
   }
 
+  bool has_blank_half(const Limb* a) const override {
+    return is_blank(a, limbs_, 1) | is_blank(a + limbs_, limbs_, 1);
+  }
+
  private:
   static Shape shape_for(size_t limbs, size_t factor_size) {
     // Only a toy factor is too short for the whole surplus.

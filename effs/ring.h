@@ -39,6 +39,11 @@ class Ring {
   // divided by q modulo p and by p modulo q.
   Number join(const Limb* a) const;
 
+  // Whether a remainder is all zero bits, which only a fault makes it.
+  virtual bool has_blank_half(const Limb* a) const = 0;
+
+  // For a ring whose registers hold enough of a factor to reveal it.
+  virtual void wipe_registers() const {}
   // For a ring that keeps its own copy of the factors.
   virtual void mark_as_secret() const {}
 
@@ -58,6 +63,7 @@ class Ring {
 };
 
 // The fastest that `arithmetic` allows, for factors of `factor_size` bytes. They must outlive it.
+// It is freed through this pointer, so a ring has no other base class.
 Secret<Ring> make_ring(const Field& p, const Field& q, size_t factor_size, Arithmetic arithmetic);
 
 }  // namespace effs

@@ -10,12 +10,21 @@ namespace {
 // Making a key goes about 27 KB deep, most of it the scratch space of one exponentiation.
 constexpr size_t kKeyStackDepth = size_t{48} << 10;
 
+size_t plain_table_bytes(const Parameters& parameters, unsigned w) {
+  return Tables::products_for(parameters.k, w) * parameters.modulus_size();
+}
+
 void validate_tables(const Parameters& parameters, unsigned w) {
   if (w == 0 || w > kMaxTableBits) throw Error("eFFS tables take 1 to 16 bits at a time");
-  // No ring takes over a third more than n does, and the limit is the same on every processor.
-  if (Tables::products_for(parameters.k, w) * parameters.modulus_size() / 3 * 4 > kMaxTableBytes) {
-    throw Error("these eFFS tables could pass 256 MiB: take fewer bits at a time");
+  if (plain_table_bytes(parameters, w) > kMaxTableBytes) {
+    throw Error("these eFFS tables would pass 256 MiB: take fewer bits at a time");
   }
+}
+
+// Vector tables are up to a third larger, and a key must load on every processor.
+Arithmetic arithmetic_within_limit(const Parameters& parameters, const KeyOptions& options) {
+  const bool fits = plain_table_bytes(parameters, options.table_bits) / 3 * 4 <= kMaxTableBytes;
+  return fits ? options.arithmetic : std::min(options.arithmetic, Arithmetic::kScalar);
 }
 
 Secret<Factors> make_factors(ByteView p_and_q, Arithmetic arithmetic) {
@@ -83,7 +92,8 @@ void validate_factors(ByteView p_and_q) {
 SecretKey::State::State(const Parameters& parameters, ByteView p_and_q, const KeyOptions& options)
     : factors(make_factors(p_and_q, options.arithmetic)),
       public_key(make_public_key(parameters, *factors, options.sizes)),
-      ring(make_ring(factors->p, factors->q, p_and_q.size() / 2, options.arithmetic)),
+      ring(make_ring(factors->p, factors->q, p_and_q.size() / 2,
+                     arithmetic_within_limit(parameters, options))),
       tables(*ring, factors->p, factors->q, public_key.state().v, options.table_bits) {
   if (options.arithmetic == Arithmetic::kVector) {
     vector_squarer = make_vector_squarer(public_key.state());
@@ -93,6 +103,7 @@ SecretKey::State::State(const Parameters& parameters, ByteView p_and_q, const Ke
   Digest fresh;
   randombytes_buf(fresh.data(), fresh.size());
   factors->nonce_key = hash(kNonceKeyLabel, {p_and_q, public_key.state().digest, fresh});
+  ring->wipe_registers();
   factors->p.mark_as_secret();
   factors->q.mark_as_secret();
   ring->mark_as_secret();

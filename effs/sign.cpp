@@ -47,7 +47,8 @@ Number respond(const SecretKey::State& key, ByteView challenge, unsigned level,
   return y;
 }
 
-void sign_unchecked(const SecretKey::State& key, ByteView message, MutableBytes signature) {
+// False if an r is zero modulo one factor. The signature would verify, and reveal that factor.
+bool sign_unchecked(const SecretKey::State& key, ByteView message, MutableBytes signature) {
   const Parameters& parameters = key.public_key.parameters();
   const SignatureParts<uint8_t> parts(parameters, signature);
   const Digest seed = nonce_seed(key, message);
@@ -63,10 +64,14 @@ void sign_unchecked(const SecretKey::State& key, ByteView message, MutableBytes 
                                    parts.later_xs(), message);
   mark_public(challenge.data(), challenge.size());
 
+  bool faulty = false;
   for (unsigned level = 1; level <= parameters.t; ++level) {
+    faulty |= key.ring->has_blank_half(r[level - 1].data());
     store(parts.y(level), respond(key, challenge, level, r[level - 1]).data());
   }
   mark_public(signature.data(), signature.size());
+  mark_public(&faulty, sizeof faulty);
+  return !faulty;
 }
 
 // A signature that is right modulo only one factor would reveal that factor.
@@ -81,8 +86,10 @@ bool passes_self_check(const SecretKey::State& key, ByteView message, ByteView s
 bool SecretKey::sign(ByteView message, MutableBytes signature) const {
   const bool sound = signature.size() == public_key().parameters().signature_size() &&
                      on_wiped_stack<kSignStackDepth>([&] {
-                       sign_unchecked(*state_, message, signature);
-                       return passes_self_check(*state_, message, signature);
+                       const bool passed = sign_unchecked(*state_, message, signature) &&
+                                           passes_self_check(*state_, message, signature);
+                       state_->ring->wipe_registers();
+                       return passed;
                      });
   if (!sound) sodium_memzero(signature.data(), signature.size());
   return sound;

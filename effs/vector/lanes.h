@@ -61,4 +61,15 @@ EFFS_USES_LANES inline Lanes first_carries(Lanes a) {
   return Lanes(_mm512_maskz_srli_epi64((1 << Group) - 1, __m512i(a), 52));
 }
 
+// Ordinary code overwrites the first sixteen registers soon, and the other sixteen hardly ever.
+EFFS_USES_LANES inline void wipe_registers() {
+  _mm256_zeroall();
+  asm volatile(
+      ".irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
+      "  vpxord %%zmm\\n, %%zmm\\n, %%zmm\\n\n"
+      ".endr" ::
+          : "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24",
+            "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31");
+}
+
 }  // namespace effs::lanes

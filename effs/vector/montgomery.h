@@ -3,9 +3,8 @@
 //
 //   | p0 q0 p1 q1 p2 q2 p3 q3 | p4 q4 ...
 //
-// A word's spare bits collect carries until the end. R is at least 2^16 times a modulus, so a
-// result stays below 1.001 times its modulus with no final subtraction. Nothing branches on a
-// digit.
+// A word's spare bits collect carries until the end. R is at least 2^16 times a modulus, so results
+// stay small with no final subtraction. Nothing branches on a digit.
 #pragma once
 
 #include "effs/limbs.h"
@@ -65,9 +64,9 @@ class VectorMontgomery {
     }
   }
 
-  // out = a·b / 2^(52·steps), where b has `digits` digits, whose spare bits are ignored. Each step
-  // adds a times a digit, then the multiple of the modulus that clears the lowest digit of the sum,
-  // and drops that digit. The result is below the modulus plus that quotient.
+  // out = a·b / 2^(52·steps), and is below the modulus plus a·b / 2^(52·steps). It may be an input.
+  // b has `digits` digits, whose spare bits are ignored. Each step adds a times a digit, then the
+  // multiple of the modulus that clears the lowest digit of the sum, and drops that digit.
   EFFS_USES_LANES void multiply(Limb* out, const Limb* a, const void* b, size_t digits = kDigits,
                                 size_t steps = kDigits) const {
     using namespace lanes;

@@ -22,10 +22,16 @@ class VectorRing final : public Ring {
     pair_.multiply(out, a, random.data(), kRandomDigits, kRandomDigits + 1);
   }
 
-  // `a` is the usual result of the call before, and is read a digit at a time as it is finished.
+  // Swapped, because `a` usually comes from the call before: its first digits are ready first.
   void multiply(Limb* out, const Limb* a, const Limb* b) const override {
     pair_.multiply(out, b, a);
   }
+
+  bool has_blank_half(const Limb* a) const override {
+    return is_blank(a, Pair::kDigits, 2) | is_blank(a + 1, Pair::kDigits, 2);
+  }
+
+  void wipe_registers() const override { lanes::wipe_registers(); }
 
   void mark_as_secret() const override {
     mark_secret(&pair_, sizeof pair_);

@@ -19,7 +19,7 @@ class VectorSquarer final : public Squarer {
     Number remainder;
     mpn_tdiv_qr(quotient.data(), remainder.data(), 0, power.data(), power.size(), n_.data(),
                 kLimbs);
-    Single::spread(divisors_.data(), {remainder.data()});
+    Single::spread(compensation_.data(), {remainder.data()});
   }
 
   void square_and_multiply(Number& z, const Number& y,
@@ -31,7 +31,7 @@ class VectorSquarer final : public Squarer {
 
     alignas(64) typename Single::Row product;
     single_.multiply(square.data(), square.data(), square.data());
-    single_.multiply(product.data(), divisors_.data(), digits.data(), picked_digits_,
+    single_.multiply(product.data(), compensation_.data(), digits.data(), picked_digits_,
                      picked_digits_);
     single_.multiply(product.data(), square.data(), product.data());
 
@@ -49,7 +49,8 @@ class VectorSquarer final : public Squarer {
   Number n_;
   Single single_;
   size_t picked_digits_;
-  alignas(64) typename Single::Row divisors_;  // all that the three multiplications divide by
+  // The power of two that the three multiplications together divide by, modulo n.
+  alignas(64) typename Single::Row compensation_;
 };
 
 }  // namespace

@@ -122,8 +122,9 @@ TEST_CASE("the largest draws leave an element small enough to join") {
 }
 
 TEST_CASE("every squarer agrees with the integers, from no v to all") {
-  const PublicKey key =
-      GENERATE(as<SecretKey>(), real_key(), seeded_key({3072, 12, 3}), largest_key()).public_key();
+  const PublicKey key = GENERATE(as<SecretKey>(), seeded_key({2048, 256, 1}),
+                                 seeded_key({3072, 12, 3}), largest_key())
+                            .public_key();
   const mpz_class n = modulus_of(key);
   const std::unique_ptr<const Squarer> vector = make_vector_squarer(key.state());
   std::vector<const Squarer*> squarers{&key.state()};

@@ -63,4 +63,6 @@ Lanes first_carries(Lanes a) {
   return Lanes::of([&](size_t i) { return i < Group ? a.at[i] >> 52 : 0; });
 }
 
+inline void wipe_registers() {}
+
 }  // namespace effs::lanes

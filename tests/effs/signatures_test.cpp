@@ -115,6 +115,10 @@ TEST_CASE("a fault in one half of the CRT releases no signature") {
   SECTION("where they join") {
     state.factors->weights.limbs[0] ^= 1;
   }
+  SECTION("that makes x and y zero modulo one factor, which verifies") {
+    const Limb by_p = GENERATE(0, 1);
+    state.ring->pack(state.factors->weights.data(), {by_p}, {1 - by_p});
+  }
   Bytes signature(key.public_key().parameters().signature_size(), 0xff);
   CHECK_FALSE(key.sign(kMessage, signature));
   CHECK(signature == Bytes(signature.size(), 0));

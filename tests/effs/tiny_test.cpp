@@ -58,11 +58,11 @@ TEST_CASE("every 16-bit key lists the first primes that are squares, and signs")
       }
       const SecretKey key = tiny_key(p, q, 5, 1);
       CHECK(key.public_key().state().v == first_squares(unsigned{p} * q, 5));
-      // One r in n is zero, and the self-check refuses that signature.
+      // One r in a hundred is zero modulo a factor, and that signature is withheld.
       int refused = 0;
       Bytes signature(3);
       for (int i = 0; i < 500; ++i) refused += !key.sign(kMessage, signature);
-      CHECK(refused <= 5);
+      CHECK(refused <= 30);
     }
   }
 }

@@ -3,7 +3,6 @@
 #include <functional>
 #include <set>
 
-#include "effs/secret_key.h"
 #include "fixtures.h"
 
 namespace effs {
@@ -27,14 +26,13 @@ std::set<Limb> stack_left_by(std::function<void()> work) {
   return {stack.begin(), stack.end()};
 }
 
-size_t limbs_found(const std::set<Limb>& stack, const mpz_class& secret) {
-  const Limb* limbs = mpz_limbs_read(secret.get_mpz_t());
-  return std::count_if(limbs, limbs + mpz_size(secret.get_mpz_t()),
-                       [&](Limb limb) { return stack.contains(limb); });
-}
-
-mpz_class factor_of(const Field& field) {
-  return integer_of(bytes_of(field.modulus(), field.limbs() * sizeof(Limb)));
+// Counting finds a secret in whatever form the arithmetic holds it. One number has 16 limbs or
+// more.
+bool leaves_a_number(std::function<void()> work) {
+  std::set<Limb> stack = stack_left_by(std::move(work));
+  for (const Limb limb : stack_left_by([] {})) stack.erase(limb);
+  const auto wider_than_an_address = [](Limb limb) { return limb >> 48 != 0; };
+  return std::ranges::count_if(stack, wider_than_an_address) >= 8;
 }
 
 // Counts GMP's allocations while it lives.
@@ -67,31 +65,21 @@ TEST_CASE("GMP allocates nothing, so it frees nothing unwiped") {
   CHECK(GmpAllocations::count > 0);
 }
 
-TEST_CASE("making a key leaves no factor on the stack") {
-  const Parameters parameters{2048, 8, 1};
-  const SecretKey key = seeded_key(parameters);
-  const Bytes encoded = encoding_of(key);
-  const mpz_class p = factor_of(key.state().factors->p);
-  const mpz_class q = factor_of(key.state().factors->q);
-  for (const std::set<Limb>& stack :
-       {stack_left_by([&] { seeded_key(parameters); }),
-        stack_left_by([&] { SecretKey::parse(encoded, kToyOptions); })}) {
-    CHECK(limbs_found(stack, p) + limbs_found(stack, q) == 0);
-  }
+TEST_CASE("making a key leaves no number on the stack") {
+  const Bytes encoded = encoding_of(largest_key());
+  CHECK_FALSE(leaves_a_number([] { seeded_key({2048, 8, 1}); }));
+  CHECK_FALSE(leaves_a_number([&] { SecretKey::parse(encoded, kToyOptions); }));
 }
 
-// Counting finds a secret in whatever form the arithmetic holds it. One number has 16 limbs or
-// more.
 TEST_CASE("signing leaves no number on the stack") {
   const auto arithmetic = GENERATE(Arithmetic::kPortable, Arithmetic::kScalar, Arithmetic::kVector);
-  const SecretKey key = seeded_key({2048, 4, kMaxLevels}, {4, Sizes::kAnyForTesting, arithmetic});
+  const SecretKey key =
+      SecretKey::parse(encoding_of(largest_key()), {4, Sizes::kAnyForTesting, arithmetic});
   Bytes signature = signature_of(key);
   bool sound = false;
-  std::set<Limb> stack = stack_left_by([&] { sound = key.sign(kMessage, signature); });
-  REQUIRE(sound);
-  for (const Limb limb : stack_left_by([] {})) stack.erase(limb);
-  const auto wider_than_an_address = [](Limb limb) { return limb >> 48 != 0; };
-  CHECK(std::ranges::count_if(stack, wider_than_an_address) < 8);
+  CHECK_FALSE(leaves_a_number([&] { sound = key.sign(kMessage, signature); }));
+  CHECK(sound);
+  CHECK(leaves_a_number([&] { sound = key.public_key().verify(kMessage, signature); }));
 }
 
 }  // namespace effs
