@@ -74,15 +74,4 @@ void Delivery::release_through(Place place) {
   }
 }
 
-void Delivery::deliver(const Verified& item) {
-  if (item.kind != LeafKind::kWhole) return;
-  ++counters_[FLOWSIGN_VERIFIER_DELIVERED];
-  counters_[FLOWSIGN_VERIFIER_BYTES] += item.payload.size();
-  // An empty payload still gets a pointer that memcpy and fwrite may be given.
-  static constexpr uint8_t kNothing = 0;
-  const uint8_t* data = item.payload.empty() ? &kNothing : item.payload.data();
-  const flowsign_message message{data, item.payload.size(), item.tag, &item.origin};
-  settings_.deliver(settings_.user, &message);
-}
-
 }  // namespace flowsign::core

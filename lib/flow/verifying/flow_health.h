@@ -14,9 +14,9 @@ using VerdictCounts = std::array<uint64_t, FLOWSIGN_KEY_NOT_ALLOWED + 1>;
 // What an operator wants to know: whether the sender is there, and why datagrams are rejected.
 class FlowHealth {
  public:
-  // `newest`: no later leaf of its session has been accepted.
-  void accepted(LeafKind kind, Nanos signed_at, bool newest, Nanos now) {
-    ++verdicts_[FLOWSIGN_ACCEPTED];
+  // `kind` is that of the last of the leaves. `newest`: no later leaf of its session is accepted.
+  void accepted(size_t leaves, LeafKind kind, Nanos signed_at, bool newest, Nanos now) {
+    verdicts_[FLOWSIGN_ACCEPTED] += leaves;
     rejecting_ = false;
     last_accepted_at_ = now;
     if (!newest) return;

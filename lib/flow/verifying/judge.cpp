@@ -130,6 +130,14 @@ bool Judge::accept_siblings(const Run& run, const Ruling& ruling,
       !parts_.authenticator.authenticate_siblings(claim, branches, *ruling.block)) {
     return false;
   }
+  // The bookkeeping comes first: between callbacks, none of it could stay in registers.
+  const uint64_t missing = session.window.missing();
+  for (const Branch& branch : branches)
+    session.window.accept(position_to_sequence + branch.position);
+  parts_.counters[FLOWSIGN_VERIFIER_LOST] += session.window.missing() - missing;
+  parts_.health.accepted(run.siblings, siblings_[run.first + run.siblings].kind, fields.block.time,
+                         true, now_.monotonic_ns);
+
   Verified leaf = vouch(claim, session, ruling.assurance);
   for (size_t i = run.first + 1; i <= run.first + run.siblings; ++i) {
     leaf.origin.sequence = position_to_sequence + siblings_[i].position;
@@ -137,7 +145,8 @@ bool Judge::accept_siblings(const Run& run, const Ruling& ruling,
     leaf.kind = siblings_[i].kind;
     leaf.tag = datagrams[i].tag;
     leaf.payload = siblings_[i].payload;
-    accept(session, leaf, false, datagrams[i]);
+    report(FLOWSIGN_ACCEPTED, datagrams[i], &leaf.origin);
+    parts_.delivery.take(leaf, false, now_.monotonic_ns);
   }
   return true;
 }
@@ -206,7 +215,7 @@ void Judge::accept(Session& session, const Verified& leaf, bool clear_padding_bi
   session.window.accept(sequence);
   parts_.counters[FLOWSIGN_VERIFIER_LOST] += session.window.missing() - missing;
   if (leaf.kind == LeafKind::kHeartbeat) ++parts_.counters[FLOWSIGN_VERIFIER_HEARTBEATS];
-  parts_.health.accepted(leaf.kind, leaf.origin.signed_ns, sequence == session.window.highest(),
+  parts_.health.accepted(1, leaf.kind, leaf.origin.signed_ns, sequence == session.window.highest(),
                          now_.monotonic_ns);
   report(FLOWSIGN_ACCEPTED, datagram, &leaf.origin);
   parts_.delivery.take(leaf, clear_padding_bit, now_.monotonic_ns);
