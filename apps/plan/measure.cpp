@@ -45,6 +45,7 @@ class TimedFlow {
                   {.deliver = [](const flowsign_message*) {}}),
         signer_(key, signer_settings(chaining),
                 {.emit = [this](const flowsign_datagram* block, size_t count) {
+                  if (!delivering_) return;
                   const Stopwatch watch;
                   verifier_.push({block, count}, kNow);
                   verifying_ = watch.seconds();
@@ -55,10 +56,16 @@ class TimedFlow {
     const std::vector<flowsign_datagram> payloads(datagrams, datagram_of(payload));
     std::vector<double> signing;
     std::vector<double> verifying;
+    // A real sender does not share its caches with a verifier, so it is timed alone.
+    delivering_ = false;
     for (int i = 0; i < kTimings; ++i) {
       const Stopwatch watch;
+      std::ignore = signer_.push(payloads, kNow);
+      signing.push_back(watch.seconds());
+    }
+    delivering_ = true;
+    for (int i = 0; i < kTimings; ++i) {
       sent_ += signer_.push(payloads, kNow).taken;
-      signing.push_back(watch.seconds() - verifying_);
       verifying.push_back(verifying_);
     }
     if (sent_ == 0 || verifier_.count(FLOWSIGN_VERIFIER_DELIVERED) != sent_) {
@@ -70,6 +77,7 @@ class TimedFlow {
  private:
   Verifier verifier_;
   Signer signer_;
+  bool delivering_ = false;
   double verifying_ = 0;
   size_t sent_ = 0;
 };

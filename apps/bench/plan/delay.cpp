@@ -17,7 +17,7 @@ namespace {
 constexpr uint32_t kPayloadSize = 1316;
 // A shared machine is often slow for milliseconds, so each short stretch keeps its best time.
 constexpr size_t kPayloadsInStretch = 200;
-constexpr size_t kLeadIn = 100;  // more payloads, which only build up the queue
+constexpr size_t kLeadIn = 300;  // more payloads, for the queue to settle even at 80% load
 constexpr size_t kStretches = 50;
 constexpr size_t kWarmUpPayloads = 64;
 constexpr int kRounds = 20;
