@@ -48,7 +48,9 @@ Number respond(const SecretKey::State& key, ByteView challenge, unsigned level,
 }
 
 // False if an r is zero modulo one factor. The signature would verify, and reveal that factor.
-bool sign_unchecked(const SecretKey::State& key, ByteView message, MutableBytes signature) {
+// Out of line, or the self-check would go on top of its frame, deeper than the wipe.
+[[gnu::noinline]] bool sign_unchecked(const SecretKey::State& key, ByteView message,
+                                      MutableBytes signature) {
   const Parameters& parameters = key.public_key.parameters();
   const SignatureParts<uint8_t> parts(parameters, signature);
   const Digest seed = nonce_seed(key, message);
