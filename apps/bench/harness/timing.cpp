@@ -1,5 +1,6 @@
 #include "bench/harness/timing.h"
 
+#include <alloca.h>
 #include <openssl/evp.h>
 
 #include <algorithm>
@@ -17,11 +18,21 @@ using Nanoseconds = std::chrono::duration<double, std::nano>;
 constexpr Nanoseconds kTurn = std::chrono::microseconds(500);
 constexpr size_t kFewestRounds = 3;
 
-Nanoseconds time_calls(const Case& timed, size_t calls) {
+[[gnu::noinline]] Nanoseconds time_calls(const Case& timed, size_t calls) {
   if (timed.prepare) timed.prepare();
   const auto start = Clock::now();
   for (size_t i = 0; i < calls; ++i) timed.run();
   return Clock::now() - start;
+}
+
+// At a few places of the stack within a page, libsodium runs up to 40% slower. Moving it each round
+// keeps one unlucky start from deciding a ratio.
+[[gnu::noinline]] Nanoseconds time_on_moved_stack(const Case& timed, size_t calls, size_t round) {
+  constexpr size_t kPlaces = 4;
+  volatile char* const gap = static_cast<char*>(alloca(1 + round % kPlaces * 1040));
+  const Nanoseconds time = time_calls(timed, calls);
+  *gap = 0;  // keeps the gap in place until here
+  return time;
 }
 
 // Also warms the case up.
@@ -45,7 +56,7 @@ Timings time_cases(const std::vector<Case>& cases, std::chrono::milliseconds bud
     for (size_t i = 0; i < cases.size(); ++i) {
       const auto items = static_cast<double>(calls[i] * cases[i].items);
       double& time = best[cases[i].name];
-      time = std::min(time, time_calls(cases[i], calls[i]).count() / items);
+      time = std::min(time, time_on_moved_stack(cases[i], calls[i], round).count() / items);
     }
   }
   return best;
