@@ -48,7 +48,8 @@ Secret<T> construct_secret(const Arguments&... arguments) {
 template <size_t Depth, typename Work>
 auto on_wiped_stack(Work work) {
   struct Wiper {
-    [[gnu::noinline]] ~Wiper() {
+    // ASan would move `below` off the stack.
+    [[gnu::noinline, gnu::no_sanitize_address]] ~Wiper() {
       char below[Depth];
       sodium_memzero(below, sizeof below);
     }

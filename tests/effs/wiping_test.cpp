@@ -1,6 +1,7 @@
 #include <pthread.h>
 
 #include <functional>
+#include <optional>
 #include <set>
 
 #include "fixtures.h"
@@ -67,8 +68,11 @@ TEST_CASE("GMP allocates nothing, so it frees nothing unwiped") {
 
 TEST_CASE("making a key leaves no number on the stack") {
   const Bytes encoded = encoding_of(largest_key());
-  CHECK_FALSE(leaves_a_number([] { seeded_key({2048, 8, 1}); }));
-  CHECK_FALSE(leaves_a_number([&] { SecretKey::parse(encoded, kToyOptions); }));
+  // They are freed elsewhere, because ASan's free leaves hashes of its own on the stack.
+  std::optional<SecretKey> generated;
+  std::optional<SecretKey> parsed;
+  CHECK_FALSE(leaves_a_number([&] { generated = seeded_key({2048, 8, 1}); }));
+  CHECK_FALSE(leaves_a_number([&] { parsed = SecretKey::parse(encoded, kToyOptions); }));
 }
 
 TEST_CASE("signing leaves no number on the stack") {
