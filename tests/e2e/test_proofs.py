@@ -84,6 +84,24 @@ def test_batches_that_offloading_joined_are_split(flowsign, trust, record, proof
     assert checked(flowsign, *trust, "--complete", proof)["payloads"] == PAYLOADS
 
 
+def test_messages_of_two_keys_are_told_apart(flowsign, keys, trust, record, proof, tmp_path):
+    wire = payloads_of(record()) + payloads_of(record(key=keys("other"), name="other.pcap"))
+    both = (*trust, "--trust", keys("other").pub)
+    flowsign("prove", *both, "--messages", "40-41", write_payloads(tmp_path / "both", wire), proof)
+    rows = flowsign("check", *both, proof).stdout.splitlines()[-2:]
+    signers = [message["key"][:16] for message in checked(flowsign, *both, proof)["messages"]]
+    assert [row.split()[1] for row in rows] == signers
+    assert signers[0] != signers[1]
+
+
+def test_a_stream_name_stays_text_in_the_report(flowsign, trust, record, proof):
+    stream = ("--stream", 'a"\u009b\u202eb')
+    flowsign("prove", *trust, *stream, "--last", 1, record(*stream), proof)
+    text = flowsign("check", "--json", *trust, proof).stdout
+    assert text.isascii()
+    assert json.loads(text)["stream"] == stream[1]
+
+
 def test_proofs_go_through_pipes(flowsign, trust, record):
     made = flowsign("prove", *trust, "--last", 1, record(), "-", text=False).stdout
     assert flowsign("check", *trust, "-", "-", input=made, text=False).stdout == PAYLOADS[-1]
@@ -147,6 +165,9 @@ def test_two_histories_give_a_proof_that_anyone_can_check(flowsign, trust, proof
     assert checked(flowsign, *SAMPLE_TRUST, proof)["fork"]["tree"] == 1
     assert "proof of a fork" in flowsign("inspect", proof).stdout
     flowsign("check", *trust, proof, expect=1)
+    payloads = proof.with_name("payloads")
+    assert "no payload" in flowsign("check", *SAMPLE_TRUST, proof, payloads, expect=2).stderr
+    assert not payloads.exists()
 
 
 def test_loss_a_restart_and_a_forgery_are_no_fork(flowsign, trust, record, proof, tmp_path):

@@ -140,6 +140,29 @@ TEST_CASE_METHOD(Proofs, "nothing can be hidden from a range, added to it or cha
   }
 }
 
+TEST_CASE_METHOD(Proofs, "a sender that links to a shortened tree leaves a gap") {
+  // Receivers got numbers 0 to 3 in tree 0. Tree 1 goes on from 4, but links to the first three.
+  LogWriter log(key, 1, 5);
+  REQUIRE(prove(log.write(5).wire, 5).complete());
+  Proof proof = value_of(parse_proof(file));
+  REQUIRE(proof.sections.size() == 2);
+  proof.sections[0].records.pop_back();
+  --proof.sections[0].size;
+  CHECK(content_of(proof).gaps == 1);
+}
+
+TEST_CASE_METHOD(Proofs, "the last messages are those signed last, whichever log came first") {
+  LogWriter main(key);
+  LogWriter standby(key, 4, 1000, 2);
+  Wire wire = main.write(4).wire;
+  standby.clock.advance(100 * kMillisecond);
+  append(wire, standby.write(3).wire);
+  main.clock.advance(200 * kMillisecond);
+  append(wire, main.signer.sign(2, 20));
+  CHECK(proved_numbers(prove(wire, 2)) == std::vector<uint32_t>{5, 6});
+  CHECK(proved_numbers(prove(wire, 3)) == std::vector<uint32_t>{5, 6, 3});
+}
+
 TEST_CASE_METHOD(Proofs, "a proof holds only within the limits of trust") {
   LogWriter log(key);
   log.write(1).clock.advance(100 * kMillisecond);

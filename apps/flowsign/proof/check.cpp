@@ -51,6 +51,10 @@ int run_check(const CheckOptions& options) {
     say(quote(options.input) + " " + reason);
     return kExitNotAuthentic;
   }
+  if (file.proof().fork && !options.output.empty()) {
+    throw Failure(quote(options.input) + " proves a fork, and holds no payload; leave out " +
+                  quote(options.output));
+  }
   output.write(joined_payloads(content));
   output.report(options.json ? proof_json(file.proof(), content) : check_report(file, content));
   return 0;

@@ -28,6 +28,8 @@ std::string signer_fields(const core::Proof& proof) {
   std::string text = field_line("stream", quote(proof.stream));
   std::set<core::Digest> listed;
   for (const core::ProofSection& section : proof.sections) {
+    // Anyone can append a signed head of another key, which then speaks for nothing.
+    if (!proof.fork && section.records.empty()) continue;
     if (listed.insert(section.fingerprint).second) {
       text += field_line("key", key_id(section.fingerprint.data()));
     }
@@ -85,14 +87,21 @@ std::string proof_summary(const ProofFile& file, const core::ProofContent& conte
 }
 
 std::string message_table(const core::ProofContent& content) {
-  std::string text = fmt::format("{:<24}  {:<8}  {:>10}  {:>5}  payload\n", "signed", "session",
-                                 "sequence", "bytes");
-  for (const core::ProvedMessage& message : content.messages) {
+  const auto& messages = content.messages;
+  const bool several_keys = std::ranges::any_of(messages, [&](const auto& message) {
+    return message.fingerprint != messages.front().fingerprint;
+  });
+  const auto key_cell = [&](const std::string& text) {
+    return several_keys ? fmt::format("{:<16}  ", text) : "";
+  };
+  std::string text = fmt::format("{:<24}  {}{:<8}  {:>10}  {:>5}  payload\n", "signed",
+                                 key_cell("key"), "session", "sequence", "bytes");
+  for (const core::ProvedMessage& message : messages) {
     const core::BlockFields& block = message.fields.block;
     const std::string_view payload = core::text_of(message.payload);
-    text +=
-        fmt::format("{:<24}  {:08x}  {:>10}  {:>5}  {}\n", format_time(block.time), block.session,
-                    message.fields.sequence(), payload.size(), payload_preview(payload));
+    text += fmt::format("{:<24}  {}{:08x}  {:>10}  {:>5}  {}\n", format_time(block.time),
+                        key_cell(key_id(message.fingerprint.data())), block.session,
+                        message.fields.sequence(), payload.size(), payload_preview(payload));
   }
   return text;
 }

@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/text.h"
 #include "common/times.h"
 #include "proof/describe.h"
 
@@ -48,13 +47,13 @@ ProofJson message_json(const core::ProvedMessage& message) {
 }  // namespace
 
 std::string proof_json(const core::Proof& proof, const core::ProofContent& content) {
-  ProofJson json{{"stream", valid_utf8(proof.stream)},
+  ProofJson json{{"stream", proof.stream},
                  {"signatures", content.signatures},
                  {"fork", proof.fork ? fork_json(proof) : ProofJson()},
                  {"complete", content.complete()},
                  {"messages", ProofJson::array()}};
   for (const auto& message : content.messages) json["messages"].push_back(message_json(message));
-  return json.dump() + "\n";
+  return json.dump(-1, ' ', true, ProofJson::error_handler_t::replace) + '\n';
 }
 
 }  // namespace flowsign::tool

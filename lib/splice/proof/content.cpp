@@ -17,14 +17,26 @@ bool continues(const ProofSection& before, const ProofSection& after) {
          before.number == after.number && end == begin;
 }
 
+// A link may name a shorter tree than receivers saw. The numbers then skip what it left out.
+bool is_numbered_next(const ProofRecord& before, const ProofRecord& after) {
+  const FixedFields first = before.fields();
+  const FixedFields second = after.fields();
+  return first.block.session == second.block.session &&
+         uint64_t{first.sequence()} + 1 == second.sequence();
+}
+
 size_t count_gaps(const std::vector<ProofSection>& sections) {
   size_t gaps = 0;
-  bool started = false;
+  const ProofRecord* previous = nullptr;
   for (size_t i = 0; i < sections.size(); ++i) {
-    const auto& records = sections[i].records;
-    if (records.empty()) continue;
-    if (std::exchange(started, true) && !continues(sections[i - 1], sections[i])) ++gaps;
-    for (size_t j = 1; j < records.size(); ++j) gaps += records[j].leaf != records[j - 1].leaf + 1;
+    for (const ProofRecord& record : sections[i].records) {
+      const ProofRecord* before = std::exchange(previous, &record);
+      if (before == nullptr) continue;
+      const bool next_leaf = &record == sections[i].records.data()
+                                 ? continues(sections[i - 1], sections[i])
+                                 : before->leaf + 1 == record.leaf;
+      if (!next_leaf || !is_numbered_next(*before, record)) ++gaps;
+    }
   }
   return gaps;
 }

@@ -8,10 +8,9 @@ namespace {
 
 constexpr size_t kBytesOfHeldNode = 96;  // with its place in a map
 
-Error too_many_messages() {
-  return {FLOWSIGN_TOO_LARGE,
-          "too much for one proof, which holds 64 MiB: select fewer messages, or hand over the "
-          "recording itself"};
+Error too_many_messages(const std::string& limit) {
+  return {FLOWSIGN_TOO_LARGE, "too much for one proof, which " + limit +
+                                  ": select fewer messages, or hand over the recording itself"};
 }
 
 }  // namespace
@@ -95,7 +94,9 @@ Result<> Extraction::add(const LogEntry& entry) {
     tree.selected[position.leaf] = entry.copied_to(datagrams_.emplace_back());
     held_bytes_ += entry.datagram.size() + sizeof entry;
   }
-  if (held_bytes_ > limits::kMaxExtractionBytes) return too_many_messages();
+  if (held_bytes_ > limits::kMaxExtractionBytes) {
+    return too_many_messages("is gathered in 256 MiB of memory");
+  }
   return {};
 }
 
@@ -116,7 +117,7 @@ Result<Bytes> Extraction::finish() const {
     for (Draft& draft : drafts) proof.sections.push_back(std::move(draft.section));
   }
   Bytes file = encode_proof(proof);
-  if (file.size() > limits::kMaxProofSize) return too_many_messages();
+  if (file.size() > limits::kMaxProofSize) return too_many_messages("holds 64 MiB");
   return file;
 }
 

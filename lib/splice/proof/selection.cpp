@@ -24,10 +24,11 @@ void Selection::add(const LogEntry& entry) {
 
   const LogPosition position = position_of(entry.packet);
   const LeafKind kind = entry.packet.fields.leaf.kind;
+  const Nanos time = entry.packet.fields.block.time;
   if (kind == LeafKind::kFirstPiece) log.first_pieces[sequence] = position;
-  if (kind == LeafKind::kLastPiece) log.last_pieces[sequence] = position;
+  if (kind == LeafKind::kLastPiece) log.last_pieces[sequence] = {position, time};
   if (kind == LeafKind::kWhole) {
-    add_message({place, position, position});
+    add_message({time, place, position, position});
   } else if (kind < LeafKind::kHeartbeat) {
     add_piece(place, sequence, *run);
   }
@@ -73,7 +74,8 @@ void Selection::add_piece(size_t place, uint64_t sequence, LeafRange run) {
   if (first == log.first_pieces.begin() || last == log.last_pieces.end()) return;
   --first;
   if (!run.contains(first->first) || !run.contains(last->first)) return;
-  add_message({place, first->second, last->second});
+  const auto [end, time] = last->second;
+  add_message({time, place, first->second, end});
   log.first_pieces.erase(first);
   log.last_pieces.erase(last);
 }

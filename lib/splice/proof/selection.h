@@ -30,11 +30,12 @@ class Selection {
   void add(const LogEntry& entry);
 
   uint64_t message_count() const { return message_count_; }
-  // Each range gives one span of each log that it touches. The oldest log is first.
+  // Each range gives one span of each log that it touches. Logs are in order of appearance.
   std::vector<LogSpan> spans() const;
 
  private:
   struct Message {
+    Nanos time;  // orders the messages of logs that ran side by side
     size_t log;  // a place in `logs_`
     LogPosition first;
     LogPosition last;
@@ -46,7 +47,7 @@ class Selection {
     LogName name;
     std::map<uint64_t, uint64_t> runs;  // [begin, end) of what has arrived
     std::map<uint64_t, LogPosition> first_pieces;
-    std::map<uint64_t, LogPosition> last_pieces;
+    std::map<uint64_t, std::pair<LogPosition, Nanos>> last_pieces;
   };
   // By log, and then by range.
   using Hulls = std::map<std::pair<size_t, size_t>, Message>;
