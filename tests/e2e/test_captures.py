@@ -102,6 +102,26 @@ def test_a_named_stream_needs_its_name_and_may_take_two_paths(sign, verify):
     assert "with path 239.1.2.3:6000" in result.table
 
 
+def test_a_forgery_ahead_of_a_path_does_not_keep_it_apart(sign, verify):
+    signed = sign("--stream", "studio")
+    wire = payloads_of(signed)
+    doubled = [wire[0], b"P" + wire[0][1:], *(each for each in wire[1:] for _ in range(2))]
+    signed.write_bytes(plain_capture(doubled, ports=(5000, 6000)))
+    result = verify(signed, "--stream", "studio", expect=1)
+    assert result.payloads == PAYLOADS
+    assert f"{FLOW} FAILED 80 40 0 39 1\n" in result.table
+    assert "1 forged, first at frame 2" in result.table
+
+
+def test_flows_of_other_keys_do_not_count_toward_the_limit(sign, verify, keys):
+    foreign = payloads_of(sign(key=keys("other")))[0]
+    signed = sign()
+    other = timed(datagram(foreign, port=port) for port in range(1, 1100))
+    signed.write_bytes(pcap([*other, *make.frames_of(signed)]))
+    result = verify(signed)
+    assert (result.payloads, result.stats["rejected"]["unknown_key"]) == (PAYLOADS, 1099)
+
+
 def test_loss_duplicates_and_disorder_are_reported_and_pass(sign, verify):
     signed = sign()
     wire = payloads_of(signed)

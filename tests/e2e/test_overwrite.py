@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from capture_support import payloads_of, pcap, write_payloads
 from conftest import ROOT
 
 SAMPLES = {
@@ -57,6 +58,27 @@ def test_a_command_may_replace_its_own_output(run, tmp_path):
         run("prove --trust spare.pub --last 1 signed.pcap last.proof", expect=0)
         run("check --trust spare.pub last.proof payload", expect=0)
     assert (tmp_path / "payload").stat().st_size > 0
+
+
+def test_one_chance_trailer_does_not_make_a_capture_signed(run, tmp_path):
+    signed = payloads_of(ROOT / "tests/vectors/capture/recording.pcap")[0]
+    write_payloads(tmp_path / "out", [signed])
+    assert "a signed capture" in run("verify --trust sender.pub log.pcap out", expect=2).stderr
+    write_payloads(tmp_path / "out", [b"noise", signed, b"noise"])
+    run("verify --trust sender.pub log.pcap out", expect=0)
+
+
+def test_a_capture_that_cannot_be_read_is_kept(run, tmp_path):
+    (tmp_path / "out").write_bytes(pcap([], link=105))
+    assert "cannot be read" in run("verify --trust sender.pub log.pcap out", expect=2).stderr
+
+
+def test_standard_output_is_appended_to_under_either_name(flowsign, run, tmp_path):
+    for name in ("-", "/dev/stdout"):
+        (tmp_path / "out").write_bytes(b"before")
+        with (tmp_path / "out").open("ab") as out:
+            flowsign("verify", "--trust", "sender.pub", "log.pcap", name, cwd=tmp_path, stdout=out)
+        assert (tmp_path / "out").read_bytes().startswith(b"before\x4d\x3c\xb2\xa1")
 
 
 def test_metrics_do_not_replace_the_log(tool, keys, spawn, free_port):

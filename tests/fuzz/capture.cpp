@@ -28,7 +28,7 @@ void insist(bool holds) {
 
 struct MemoryFile {
   CaptureSource source(const char* filter = "") const {
-    return {"/proc/self/fd/" + std::to_string(file.get()), filter, false};
+    return {"/proc/self/fd/" + std::to_string(file.get()), filter};
   }
 
   OpenFile file{memfd_create("capture", 0)};

@@ -1,8 +1,10 @@
 #include "capture/capture_verifier.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/limits/flow.h"
+#include "capi/keys/handles.h"
 #include "capture/destinations.h"
 #include "capture/offload.h"
 #include "wire/packet.h"
@@ -21,12 +23,23 @@ void require_verified(flowsign_status status) {
   throw Failure(std::string("cannot verify: ") + flowsign_status_text(status));
 }
 
+void count_untrusted(FlowFindings& findings, const CapturedDatagram& datagram) {
+  if (core::FixedFields fields; !core::parse_fixed_fields(datagram.payload, fields)) {
+    return findings.count(FLOWSIGN_MALFORMED, datagram.frame);
+  }
+  for_each_segment(datagram.payload,
+                   [&](core::ByteView) { findings.count(FLOWSIGN_UNKNOWN_KEY, datagram.frame); });
+}
+
 }  // namespace
 
 CaptureVerifier::CaptureVerifier(const flowsign_trust* trust, CaptureVerifying verifying,
                                  CaptureWriter* output)
     : trust_(trust), verifying_(std::move(verifying)), output_(output) {
   batch_bytes_.reserve(kVerifyBatchBytes);
+  for (const core::TrustedKey& trusted : trust->keys) {
+    key_hints_.insert(core::key_hint(trusted.key->fingerprint()));
+  }
 }
 
 void CaptureVerifier::on_report(void* user, const flowsign_report* report) {
@@ -45,6 +58,11 @@ void CaptureVerifier::on_deliver(void* user, const flowsign_message* message) {
   core::Bytes& bytes = self.delivered_bytes_;
   self.deliveries_.push_back({message->tag, bytes.size(), message->size});
   bytes.insert(bytes.end(), message->data, message->data + message->size);
+}
+
+bool CaptureVerifier::names_trusted_key(core::ByteView datagram) const {
+  core::FixedFields fields;
+  return core::parse_fixed_fields(datagram, fields) && key_hints_.contains(fields.block.key_hint);
 }
 
 void CaptureVerifier::start_verifier(Flow& flow, const UdpAddress& destination) {
@@ -70,38 +88,39 @@ void CaptureVerifier::start_verifier(Flow& flow, const UdpAddress& destination) 
 
 // A recording of redundant paths holds each packet once, under the path that brought it first.
 // Only an authentic packet joins two destinations, or other traffic could.
-void CaptureVerifier::join_paths(Flow& flow, const CapturedDatagram& first) {
-  if (verifying_.stream.empty() || flow.findings.datagrams > 0) return;
-  const std::vector<core::ByteView> segments = split_offloaded(first.payload);
-  const core::ByteView bytes = segments.empty() ? first.payload : segments.front();
-  const flowsign_datagram datagram{bytes.data(), bytes.size(), 0};
-  if (flowsign_verifier_raise(flow.verifier.get(), &datagram, 0) != FLOWSIGN_OK) return;
-  if (named_flow_ == nullptr) {
-    named_flow_ = &flow;
-    return;
-  }
-  named_flow_->findings.other_paths.push_back(first.envelope.destination);
+void CaptureVerifier::join_paths(Flow& flow, const CapturedDatagram& datagram) {
+  const std::vector<core::ByteView> segments = split_offloaded(datagram.payload);
+  const core::ByteView bytes = segments.empty() ? datagram.payload : segments.front();
+  const flowsign_datagram first{bytes.data(), bytes.size(), 0};
+  if (flowsign_verifier_raise(flow.verifier.get(), &first, 0) != FLOWSIGN_OK) return;
+  flow.placed = true;
+  if (named_flow_ == nullptr) named_flow_ = &flow;
+  verify_batch();
+  // Its verifier has a replay window by now if part of an offloaded batch got in.
+  if (named_flow_ == &flow || flow.findings.accepted() > 0) return;
+  named_flow_->findings.add_path(datagram.envelope.destination, std::exchange(flow.findings, {}));
   flow.path_of = named_flow_;
   flow.verifier.reset();
 }
 
 CaptureVerifier::Flow& CaptureVerifier::flow_for(const CapturedDatagram& datagram) {
   const UdpAddress& destination = datagram.envelope.destination;
-  if (!slots_.empty() && slots_.back().envelope.destination == destination) {
+  if (!slots_.empty() && slots_.back().envelope.destination == destination &&
+      slots_.back().flow->placed) {
     return *slots_.back().flow;
   }
   Flow& flow = flow_of(flows_, destination, core::limits::kMaxCaptureDestinations);
-  if (core::FixedFields fields; !flow.verifier && flow.path_of == nullptr &&
-                                core::parse_fixed_fields(datagram.payload, fields)) {
-    start_verifier(flow, destination);
-    join_paths(flow, datagram);
+  if (!flow.placed && names_trusted_key(datagram.payload)) {
+    if (!flow.verifier) start_verifier(flow, destination);
+    flow.placed = verifying_.stream.empty();
+    if (!flow.placed) join_paths(flow, datagram);
   }
   return flow.path_of != nullptr ? *flow.path_of : flow;
 }
 
 void CaptureVerifier::add(const CapturedDatagram& datagram) {
   Flow& flow = flow_for(datagram);
-  if (!flow.verifier) return flow.findings.count(FLOWSIGN_MALFORMED, datagram.frame);
+  if (!flow.verifier) return count_untrusted(flow.findings, datagram);
   const core::ByteView bytes = datagram.payload;
   if (batch_bytes_.size() + bytes.size() > kVerifyBatchBytes ||
       slots_.size() == kVerifyBatchDatagrams) {

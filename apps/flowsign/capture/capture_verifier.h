@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "capture/flow_findings.h"
 #include "capture/writer.h"
@@ -29,10 +30,11 @@ class CaptureVerifier {
  private:
   struct Flow {
     FlowFindings findings;
-    // Made at the first trailer, so that other traffic costs only counters.
+    // Made when a datagram names a trusted key, so that other traffic costs only counters.
     std::unique_ptr<flowsign_verifier, decltype(&flowsign_verifier_free)> verifier{nullptr,
                                                                                    nullptr};
     std::vector<flowsign_datagram> batch;
+    bool placed = false;      // it is known whether it is a path of another flow
     Flow* path_of = nullptr;  // the flow that takes this destination's datagrams instead
   };
 
@@ -56,14 +58,16 @@ class CaptureVerifier {
 
   static void on_report(void* user, const flowsign_report* report);
   static void on_deliver(void* user, const flowsign_message* message);
+  bool names_trusted_key(core::ByteView datagram) const;
   void start_verifier(Flow& flow, const UdpAddress& destination);
-  void join_paths(Flow& flow, const CapturedDatagram& first);
+  void join_paths(Flow& flow, const CapturedDatagram& datagram);
   Flow& flow_for(const CapturedDatagram& datagram);
   void verify_batch();
   void push(Flow& flow);
   void write_delivered();
 
   const flowsign_trust* trust_;
+  std::set<uint16_t> key_hints_;
   CaptureVerifying verifying_;
   CaptureWriter* output_;
   std::map<UdpAddress, Flow> flows_;

@@ -82,14 +82,6 @@ std::vector<std::string> FlowSurvey::notes(const UdpAddress& destination) const 
   };
 }
 
-// Calls `take` for the datagram, or for each of those that offloading has joined in it.
-template <typename Take>
-void for_each_segment(core::ByteView datagram, Take take) {
-  const std::vector<core::ByteView> segments = split_offloaded(datagram);
-  if (segments.empty()) take(datagram);
-  for (const core::ByteView segment : segments) take(segment);
-}
-
 std::string capture_lines(const CaptureReader& reader, const Range& captured) {
   const CaptureTotals& totals = reader.totals();
   std::string text =

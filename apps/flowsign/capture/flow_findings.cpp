@@ -24,6 +24,20 @@ void FlowFindings::accept(const flowsign_origin& origin, uint64_t frame) {
   }
 }
 
+void FlowFindings::add_path(const UdpAddress& address, const FlowFindings& earlier) {
+  other_paths.push_back(address);
+  datagrams += earlier.datagrams;
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    const Tally& theirs = earlier.verdicts[i];
+    Tally& ours = verdicts[i];
+    if (theirs.count == 0) continue;
+    if (ours.count == 0 || theirs.first_frame < ours.first_frame) {
+      ours.first_frame = theirs.first_frame;
+    }
+    ours.count += theirs.count;
+  }
+}
+
 // Random bytes end in something like a trailer once in 4,000 datagrams, and then name a given key
 // once in 65,536. So a trusted key's hint marks a signed flow, and a bare trailer does not.
 FlowOutcome FlowFindings::outcome() const {

@@ -39,6 +39,8 @@ struct FlowFindings {
 
   void count(flowsign_verdict verdict, uint64_t frame);
   void accept(const flowsign_origin& origin, uint64_t frame);
+  // `earlier` is what came to that address before anything authentic did.
+  void add_path(const UdpAddress& address, const FlowFindings& earlier);
 
   uint64_t accepted() const { return verdicts[FLOWSIGN_ACCEPTED].count; }
   uint64_t copies() const {

@@ -52,7 +52,7 @@ std::string inspect_file(const InspectOptions& options) {
   const CaptureSource& source = options.source;
   const bool wants_capture = options.frame != 0 || !source.filter.empty();
   if (auto text = wants_capture ? std::nullopt : inspect_key(source.path)) return *text;
-  auto input = std::make_unique<CaptureInput>(source.path, source.progress);
+  auto input = std::make_unique<CaptureInput>(source.path, true);
   if (wants_capture || input->starts_capture()) return inspect_capture(std::move(input), options);
   if (has_proof_magic(input->peek(core::kProofMagic.size()))) {
     const core::ByteView proof = input->peek(core::limits::kMaxProofSize + 1);

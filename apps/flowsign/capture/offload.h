@@ -9,4 +9,12 @@ namespace flowsign::tool {
 // The segments, if `datagram` is two or more that each end in a trailer of one session; else none.
 std::vector<core::ByteView> split_offloaded(core::ByteView datagram);
 
+// Calls `take` for the datagram, or for each of those that offloading has joined in it.
+template <typename Take>
+void for_each_segment(core::ByteView datagram, Take take) {
+  const std::vector<core::ByteView> segments = split_offloaded(datagram);
+  if (segments.empty()) take(datagram);
+  for (const core::ByteView segment : segments) take(segment);
+}
+
 }  // namespace flowsign::tool

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/limits/keys.h"
 #include "capture/reader.h"
@@ -22,32 +23,33 @@ namespace {
 // Enough to get past the other traffic at the start of a capture.
 constexpr size_t kDatagramsSampled = 1000;
 
-bool holds_signed_datagram(std::unique_ptr<CaptureInput> input) {
-  try {
-    CaptureReader reader(std::move(input), "");
-    for (size_t i = 0; i < kDatagramsSampled; ++i) {
-      const CapturedDatagram* datagram = reader.next();
-      if (datagram == nullptr) break;
-      if (core::FixedFields fields{}; core::parse_fixed_fields(datagram->payload, fields)) {
-        return true;
-      }
+// Other traffic ends in something like a trailer now and then, but not twice in the same session.
+FileKind kind_of_capture(std::unique_ptr<CaptureInput> input) try {
+  CaptureReader reader(std::move(input), "");
+  std::set<std::pair<uint32_t, uint16_t>> sessions;
+  size_t sampled = 0;
+  for (; sampled < kDatagramsSampled; ++sampled) {
+    const CapturedDatagram* datagram = reader.next();
+    if (datagram == nullptr) break;
+    core::FixedFields fields{};
+    if (core::parse_fixed_fields(datagram->payload, fields) &&
+        !sessions.emplace(fields.block.session, fields.block.key_hint).second) {
+      return FileKind::kSignedCapture;
     }
-  } catch (const Failure&) {
-    // What was read before the damage was not signed.
   }
-  return false;
+  return 2 * sessions.size() > sampled ? FileKind::kSignedCapture : FileKind::kCapture;
+} catch (const Failure&) {
+  return FileKind::kUnreadable;
 }
 
 FileKind kind_of_file(const std::string& path) {
   std::error_code missing;
   if (!std::filesystem::is_regular_file(path, missing)) return FileKind::kOther;
   const OpenFile file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return FileKind::kOther;
+  if (!file) return FileKind::kUnreadable;
   auto input = std::make_unique<CaptureInput>(path, false);
   if (has_proof_magic(input->peek(core::kProofMagic.size()))) return FileKind::kProof;
-  if (input->starts_capture()) {
-    return holds_signed_datagram(std::move(input)) ? FileKind::kSignedCapture : FileKind::kCapture;
-  }
+  if (input->starts_capture()) return kind_of_capture(std::move(input));
   const bool key = std::filesystem::file_size(path, missing) <= core::kMaxKeyFileSize &&
                    core::classify_key_text(core::text_of(read_key_text(file.get(), path).view())) !=
                        core::KeyText::kNone;
@@ -73,7 +75,8 @@ void refuse_overwrite(const std::string& output, FileKind written,
       (held == FileKind::kCapture && written == FileKind::kSignedCapture)) {
     return;
   }
-  constexpr std::array kNames{"", "a key", "a proof", "a capture", "a signed capture"};
+  constexpr std::array kNames{
+      "", "a key", "a proof", "a capture", "a signed capture", "a file that cannot be read"};
   throw Failure(fmt::format("writing {} would replace {}; give another name, or remove it first",
                             quote(output), kNames.at(static_cast<size_t>(held))));
 }

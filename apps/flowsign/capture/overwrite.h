@@ -6,7 +6,7 @@
 
 namespace flowsign::tool {
 
-enum class FileKind { kOther, kKey, kProof, kCapture, kSignedCapture };
+enum class FileKind { kOther, kKey, kProof, kCapture, kSignedCapture, kUnreadable };
 
 // Throws Failure if `output` is one of `taken`, under whatever name, or if it holds something that
 // a file of the kind `written` must not replace.

@@ -45,7 +45,7 @@ void CaptureReader::Close::operator()(pcap* handle) const {
 }
 
 CaptureReader::CaptureReader(const CaptureSource& source)
-    : CaptureReader(std::make_unique<CaptureInput>(source.path, source.progress), source.filter) {}
+    : CaptureReader(std::make_unique<CaptureInput>(source.path, true), source.filter) {}
 
 CaptureReader::CaptureReader(std::unique_ptr<CaptureInput> input, const std::string& filter)
     : input_(std::move(input)), pcap_(open_pcap(*input_)), link_(link_of(pcap_.get(), name())) {

@@ -12,7 +12,6 @@ namespace flowsign::tool {
 struct CaptureSource {
   std::string path;    // "-" is standard input
   std::string filter;  // BPF, as for tcpdump; empty takes everything
-  bool progress = true;
 };
 
 // What a capture held besides whole datagrams.

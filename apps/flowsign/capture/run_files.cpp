@@ -9,7 +9,7 @@ namespace {
 
 // Runs before any file is opened, since opening the statistics empties their file.
 const RunPaths& checked(const RunPaths& paths, FileKind written, std::vector<std::string> taken) {
-  if (paths.output == "-" && isatty(STDOUT_FILENO) != 0) {
+  if (paths.writes_standard_output() && isatty(STDOUT_FILENO) != 0) {
     throw Failure("a capture is not for a terminal; name a file, or redirect standard output");
   }
   if (paths.stats == "-") throw Failure("--stats-json takes a file, such as /dev/stderr");
@@ -22,7 +22,7 @@ const RunPaths& checked(const RunPaths& paths, FileKind written, std::vector<std
 }
 
 CaptureReader open_stoppable(const CaptureSource& source) {
-  auto input = std::make_unique<CaptureInput>(source.path, source.progress);
+  auto input = std::make_unique<CaptureInput>(source.path, true);
   input->end_on_signal();
   return {std::move(input), source.filter};
 }
@@ -34,7 +34,7 @@ RunFiles::RunFiles(const RunPaths& paths, FileKind written,
     : input_path_(checked(paths, written, key_paths).source.path),
       reader_(open_stoppable(paths.source)),
       stats_(paths.stats) {
-  if (paths.output == "-") {
+  if (paths.writes_standard_output()) {
     writer_.emplace(STDOUT_FILENO, "standard output", reader_.link_type());
   } else if (!paths.output.empty()) {
     writer_.emplace(file_.emplace(paths.output).descriptor(), quote(paths.output),

@@ -15,6 +15,10 @@ struct RunPaths {
   CaptureSource source;
   std::string output;  // "-" is standard output; empty writes nothing
   std::string stats;
+
+  bool writes_standard_output() const {
+    return output == "-" || (!output.empty() && same_file(output, "/dev/stdout"));
+  }
 };
 
 class RunFiles {

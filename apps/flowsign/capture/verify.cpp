@@ -17,11 +17,8 @@ int run_verify(const VerifyOptions& options) {
   const Findings findings = verifier.finish();
   files.write_stats(verifier.stats());
 
-  const std::string& output = options.paths.output;
-  const bool stdout_is_taken =
-      output == "-" || (!output.empty() && same_file(output, "/dev/stdout"));
   if (!findings.empty()) {
-    print_report(stdout_is_taken ? STDERR_FILENO : STDOUT_FILENO,
+    print_report(options.paths.writes_standard_output() ? STDERR_FILENO : STDOUT_FILENO,
                  findings_table(findings, options.verifying));
   }
   // Forgeries beside them do not make the authentic datagrams less so.
