@@ -113,6 +113,25 @@ def test_a_forgery_ahead_of_a_path_does_not_keep_it_apart(sign, verify):
     assert "1 forged, first at frame 2" in result.table
 
 
+@pytest.mark.parametrize("place", [0, -7], ids=["first payload", "last key hint"])
+def test_a_damaged_batch_may_open_a_path(sign, verify, place):
+    signed = sign("--stream", "studio", "--block-size", 8)
+    batches = make.offloaded(payloads_of(signed), 4)
+    damaged = bytearray(batches[1])
+    damaged[place] ^= 1
+    signed.write_bytes(plain_capture([batches[0], bytes(damaged), *batches[1:]], (5000, 6000)))
+    result = verify(signed, "--stream", "studio", expect=1)
+    assert sorted(result.payloads) == PAYLOADS
+    assert f"{FLOW} FAILED 44 40 0 3 1\n" in result.table
+
+
+def test_a_flow_that_names_a_trusted_key_is_never_other_traffic(sign, verify):
+    signed = sign()
+    stripped = timed(datagram(b"evil" + each[-32:]) for each in payloads_of(signed))
+    signed.write_bytes(pcap(stripped))
+    assert f"{FLOW} FAILED 40 0" in verify(signed, expect=1).table
+
+
 def test_flows_of_other_keys_do_not_count_toward_the_limit(sign, verify, keys):
     foreign = payloads_of(sign(key=keys("other")))[0]
     signed = sign()

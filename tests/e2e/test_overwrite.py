@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from capture_support import payloads_of, pcap, write_payloads
+from capture_support import datagram, payloads_of, pcap, timed, write_payloads
 from conftest import ROOT
 
 SAMPLES = {
@@ -62,15 +62,18 @@ def test_a_command_may_replace_its_own_output(run, tmp_path):
 
 def test_one_chance_trailer_does_not_make_a_capture_signed(run, tmp_path):
     signed = payloads_of(ROOT / "tests/vectors/capture/recording.pcap")[0]
-    write_payloads(tmp_path / "out", [signed])
-    assert "a signed capture" in run("verify --trust sender.pub log.pcap out", expect=2).stderr
+    line = "verify --trust sender.pub log.pcap out"
+    for payloads in ([signed], [b"noise", signed + signed, b"noise"]):
+        write_payloads(tmp_path / "out", payloads)
+        assert "a signed capture" in run(line, expect=2).stderr
     write_payloads(tmp_path / "out", [b"noise", signed, b"noise"])
-    run("verify --trust sender.pub log.pcap out", expect=0)
+    run(line, expect=0)
 
 
 def test_a_capture_that_cannot_be_read_is_kept(run, tmp_path):
-    (tmp_path / "out").write_bytes(pcap([], link=105))
-    assert "cannot be read" in run("verify --trust sender.pub log.pcap out", expect=2).stderr
+    for capture in (pcap([], link=105), pcap(timed([datagram(bytes(200))]), snap=96)):
+        (tmp_path / "out").write_bytes(capture)
+        assert "cannot be read" in run("verify --trust sender.pub log.pcap out", expect=2).stderr
 
 
 def test_standard_output_is_appended_to_under_either_name(flowsign, run, tmp_path):

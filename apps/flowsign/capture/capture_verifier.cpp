@@ -61,14 +61,17 @@ void CaptureVerifier::on_deliver(void* user, const flowsign_message* message) {
 }
 
 bool CaptureVerifier::names_trusted_key(core::ByteView datagram) const {
-  core::FixedFields fields;
-  return core::parse_fixed_fields(datagram, fields) && key_hints_.contains(fields.block.key_hint);
+  return any_segment(datagram, [this](core::ByteView segment) {
+    core::FixedFields fields;
+    return core::parse_fixed_fields(segment, fields) && key_hints_.contains(fields.block.key_hint);
+  });
 }
 
 void CaptureVerifier::start_verifier(Flow& flow, const UdpAddress& destination) {
   if (++verifier_count_ > core::limits::kMaxCaptureFlows) {
     throw too_many(core::limits::kMaxCaptureFlows, "signed flows");
   }
+  flow.findings.names_trusted_key = true;
   flow.findings.stream = verifying_.stream.empty() ? destination.stream_name() : verifying_.stream;
   flowsign_verifier_settings settings;
   flowsign_verifier_settings_init(&settings, sizeof settings);
@@ -89,15 +92,17 @@ void CaptureVerifier::start_verifier(Flow& flow, const UdpAddress& destination) 
 // A recording of redundant paths holds each packet once, under the path that brought it first.
 // Only an authentic packet joins two destinations, or other traffic could.
 void CaptureVerifier::join_paths(Flow& flow, const CapturedDatagram& datagram) {
-  const std::vector<core::ByteView> segments = split_offloaded(datagram.payload);
-  const core::ByteView bytes = segments.empty() ? datagram.payload : segments.front();
-  const flowsign_datagram first{bytes.data(), bytes.size(), 0};
-  if (flowsign_verifier_raise(flow.verifier.get(), &first, 0) != FLOWSIGN_OK) return;
+  const auto is_authentic = [&](core::ByteView bytes) {
+    const flowsign_datagram segment{bytes.data(), bytes.size(), 0};
+    return flowsign_verifier_raise(flow.verifier.get(), &segment, 0) == FLOWSIGN_OK;
+  };
+  if (!any_segment(datagram.payload, is_authentic)) return;
   flow.placed = true;
-  if (named_flow_ == nullptr) named_flow_ = &flow;
+  if (named_flow_ == nullptr) {
+    named_flow_ = &flow;
+    return;
+  }
   verify_batch();
-  // Its verifier has a replay window by now if part of an offloaded batch got in.
-  if (named_flow_ == &flow || flow.findings.accepted() > 0) return;
   named_flow_->findings.add_path(datagram.envelope.destination, std::exchange(flow.findings, {}));
   flow.path_of = named_flow_;
   flow.verifier.reset();

@@ -41,12 +41,9 @@ void FlowFindings::add_path(const UdpAddress& address, const FlowFindings& earli
 // Random bytes end in something like a trailer once in 4,000 datagrams, and then name a given key
 // once in 65,536. So a trusted key's hint marks a signed flow, and a bare trailer does not.
 FlowOutcome FlowFindings::outcome() const {
-  const uint64_t bare = verdicts[FLOWSIGN_MALFORMED].count;
-  const uint64_t foreign = verdicts[FLOWSIGN_UNKNOWN_KEY].count;
-  if (bare + foreign == datagrams) {
-    return foreign > bare ? FlowOutcome::kUntrusted : FlowOutcome::kUnsigned;
-  }
-  return rejected() == 0 ? FlowOutcome::kAuthentic : FlowOutcome::kFailed;
+  if (names_trusted_key) return rejected() == 0 ? FlowOutcome::kAuthentic : FlowOutcome::kFailed;
+  const bool mostly_trailers = 2 * verdicts[FLOWSIGN_UNKNOWN_KEY].count > datagrams;
+  return mostly_trailers ? FlowOutcome::kUntrusted : FlowOutcome::kUnsigned;
 }
 
 }  // namespace flowsign::tool

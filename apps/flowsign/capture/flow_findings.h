@@ -24,6 +24,7 @@ struct FlowFindings {
     uint64_t first_frame = 0;
   };
 
+  bool names_trusted_key = false;
   std::string stream;
   std::vector<UdpAddress> other_paths;
   // By verdict. Replayed and stale count only copies that the sender did sign.

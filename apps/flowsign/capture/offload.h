@@ -17,4 +17,11 @@ void for_each_segment(core::ByteView datagram, Take take) {
   for (const core::ByteView segment : segments) take(segment);
 }
 
+template <typename Test>
+bool any_segment(core::ByteView datagram, Test test) {
+  bool found = false;
+  for_each_segment(datagram, [&](core::ByteView segment) { found = found || test(segment); });
+  return found;
+}
+
 }  // namespace flowsign::tool

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/limits/keys.h"
+#include "capture/offload.h"
 #include "capture/reader.h"
 #include "common/files.h"
 #include "common/text.h"
@@ -27,17 +28,19 @@ constexpr size_t kDatagramsSampled = 1000;
 FileKind kind_of_capture(std::unique_ptr<CaptureInput> input) try {
   CaptureReader reader(std::move(input), "");
   std::set<std::pair<uint32_t, uint16_t>> sessions;
+  const auto repeats_session = [&](core::ByteView segment) {
+    core::FixedFields fields{};
+    return core::parse_fixed_fields(segment, fields) &&
+           !sessions.emplace(fields.block.session, fields.block.key_hint).second;
+  };
   size_t sampled = 0;
   for (; sampled < kDatagramsSampled; ++sampled) {
     const CapturedDatagram* datagram = reader.next();
     if (datagram == nullptr) break;
-    core::FixedFields fields{};
-    if (core::parse_fixed_fields(datagram->payload, fields) &&
-        !sessions.emplace(fields.block.session, fields.block.key_hint).second) {
-      return FileKind::kSignedCapture;
-    }
+    if (any_segment(datagram->payload, repeats_session)) return FileKind::kSignedCapture;
   }
-  return 2 * sessions.size() > sampled ? FileKind::kSignedCapture : FileKind::kCapture;
+  if (2 * sessions.size() > sampled) return FileKind::kSignedCapture;
+  return reader.totals().snapped > 0 ? FileKind::kUnreadable : FileKind::kCapture;
 } catch (const Failure&) {
   return FileKind::kUnreadable;
 }
@@ -75,8 +78,12 @@ void refuse_overwrite(const std::string& output, FileKind written,
       (held == FileKind::kCapture && written == FileKind::kSignedCapture)) {
     return;
   }
-  constexpr std::array kNames{
-      "", "a key", "a proof", "a capture", "a signed capture", "a file that cannot be read"};
+  constexpr std::array kNames{"",
+                              "a key",
+                              "a proof",
+                              "a capture",
+                              "a signed capture",
+                              "a file that cannot be read in full"};
   throw Failure(fmt::format("writing {} would replace {}; give another name, or remove it first",
                             quote(output), kNames.at(static_cast<size_t>(held))));
 }
