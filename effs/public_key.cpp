@@ -151,17 +151,17 @@ bool PublicKey::State::verify(ByteView message, ByteView signature, unsigned lev
 
 void PublicKey::State::square_and_multiply(Number& z, const Number& y,
                                            std::span<const Limb> picked) const {
-  std::array<Limb, 2 * kMaxLimbs> square;
-  mpn_sqr(square.data(), y.data(), limbs);
   std::array<Limb, 2 * kMaxLimbs + kMaxProductLimbs> wide;
-  if (2 * limbs >= picked.size()) {
-    mpn_mul(wide.data(), square.data(), 2 * limbs, picked.data(), picked.size());
+  std::array<Limb, kMaxLimbs + kMaxProductLimbs> quotient;
+  // Reducing the square first halves the multiplication that follows.
+  mpn_sqr(wide.data(), y.data(), limbs);
+  mpn_tdiv_qr(quotient.data(), z.data(), 0, wide.data(), 2 * limbs, n.data(), limbs);
+  if (limbs >= picked.size()) {
+    mpn_mul(wide.data(), z.data(), limbs, picked.data(), picked.size());
   } else {
-    mpn_mul(wide.data(), picked.data(), picked.size(), square.data(), 2 * limbs);
+    mpn_mul(wide.data(), picked.data(), picked.size(), z.data(), limbs);
   }
-  std::array<Limb, 2 * kMaxLimbs + kMaxProductLimbs> quotient;
-  mpn_tdiv_qr(quotient.data(), z.data(), 0, wide.data(), 2 * limbs + picked.size(), n.data(),
-              limbs);
+  mpn_tdiv_qr(quotient.data(), z.data(), 0, wide.data(), limbs + picked.size(), n.data(), limbs);
 }
 
 PublicKey PublicKey::parse(ByteView encoded, Sizes sizes) {
