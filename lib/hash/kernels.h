@@ -7,7 +7,8 @@
 namespace flowsign::core {
 
 extern const HashKernel kOpenSslKernel;
-extern const HashKernel kShaNiKernel;  // x86-64 only
-extern const HashKernel kArmv8Kernel;  // arm64 only
+extern const HashKernel kAvx512Kernel;  // x86-64 only; it needs SHA-NI too
+extern const HashKernel kShaNiKernel;   // x86-64 only
+extern const HashKernel kArmv8Kernel;   // arm64 only
 
 }  // namespace flowsign::core

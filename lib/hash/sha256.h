@@ -32,7 +32,7 @@ struct HashKernel {
   void (*hash_blocks)(std::span<const PaddedBlock> blocks, Digest* digests);
 };
 
-// The kernels that this processor can run, fastest first. The last is OpenSSL.
+// The kernels that this processor can run, the one to use first. The last is OpenSSL.
 std::span<const HashKernel> hash_kernels();
 
 inline const HashKernel& best_hash_kernel() {

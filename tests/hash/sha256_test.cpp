@@ -82,6 +82,20 @@ TEST_CASE("every kernel agrees with OpenSSL on any number of unequal messages") 
   }
 }
 
+// Alike enough to share wide lanes, which then finish at different steps.
+TEST_CASE("every kernel agrees with OpenSSL on any number of nearly equal messages") {
+  std::mt19937 random(5);
+  for (size_t count = 0; count <= 100; ++count) {
+    CAPTURE(count);
+    std::vector<SplitMessage> messages;
+    for (size_t i = 0; i < count; ++i) {
+      const size_t head = random() % 150;
+      messages.emplace_back(random, head, 1000 + random() % 200);
+    }
+    check_every_kernel(messages);
+  }
+}
+
 TEST_CASE("every kernel agrees with OpenSSL on any number of padded blocks") {
   std::mt19937 random(4);
   std::vector<PaddedBlock> blocks;
