@@ -9,7 +9,8 @@ namespace {
 
 constexpr const char* kStream = "plan";
 constexpr flowsign_time kNow{1, 1'700'000'000'000'000'000};
-constexpr size_t kTimedBlock = 64;
+constexpr size_t kSmallestTimedBlock = 8;  // in a smaller one, the signature's noise hides the rest
+constexpr size_t kLargestTimedBlock = 64;
 // Longer payloads are timed at this size and scaled.
 constexpr double kLongestTimed = 2048;
 
@@ -96,6 +97,12 @@ Gate gate_of(const SecretKey& key) {
   return gate;
 }
 
+// Payloads are hashed side by side, so each costs less in a larger block.
+size_t timed_block(const Layout& layout, size_t payload_size) {
+  const size_t capacity = layout.carries(payload_size) ? layout.fit(payload_size).capacity : 1;
+  return std::clamp(capacity, kSmallestTimedBlock, kLargestTimedBlock);
+}
+
 // Noise can make a small difference negative.
 Ends difference(const Ends& more, const Ends& less, double scale) {
   return {std::max(more.sender - less.sender, 0.0) * scale,
@@ -112,18 +119,17 @@ SignatureCosts measure_signature(const SecretKey& key) {
   return {TimedFlow(key, FLOWSIGN_CHAINING_TREE).time_block(1, 0), gate_of(key)};
 }
 
-ChainingCosts measure_chaining(const SecretKey& key, flowsign_chaining chaining, double mean_size) {
-  // A block of one hashes its payload alone; a larger one hashes several side by side.
-  const bool each = chaining == FLOWSIGN_CHAINING_EACH;
-  const size_t block = each ? 1 : kTimedBlock;
+ChainingCosts measure_chaining(const SecretKey& key, const Layout& layout, double mean_size) {
+  const bool each = layout.chaining == FLOWSIGN_CHAINING_EACH;
+  const size_t block = each ? 1 : timed_block(layout, static_cast<size_t>(mean_size));
   const double timed_size = each ? FLOWSIGN_MAX_PAYLOAD / 2.0 : std::min(mean_size, kLongestTimed);
-  TimedFlow flow(key, chaining);
+  TimedFlow flow(key, layout.chaining);
   const Ends alone = flow.time_block(1, 0);
   const Ends empty = flow.time_block(block, 0);
   const Ends full = flow.time_block(block, static_cast<size_t>(timed_size));
   const double scale = timed_size > 0 ? mean_size / timed_size : 0;
   return {.hash = difference(full, empty, scale / static_cast<double>(block)),
-          .node = difference(empty, alone, each ? 0 : 0.5 / (kTimedBlock - 1))};
+          .node = difference(empty, alone, each ? 0 : 0.5 / static_cast<double>(block - 1))};
 }
 
 }  // namespace flowsign::plan

@@ -33,6 +33,6 @@ struct ChainingCosts {
 
 SignatureCosts measure_signature(const SecretKey& key);
 // The faster the key, the less its signatures blur the result.
-ChainingCosts measure_chaining(const SecretKey& key, flowsign_chaining chaining, double mean_size);
+ChainingCosts measure_chaining(const SecretKey& key, const Layout& layout, double mean_size);
 
 }  // namespace flowsign::plan

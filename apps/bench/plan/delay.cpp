@@ -83,7 +83,7 @@ plan::Signing best_costs(const SecretKey& key) {
   std::vector<plan::Signing> timed;
   for (int i = 0; i < kCalibrations; ++i) {
     const auto [signature, gate] = plan::measure_signature(key);
-    const auto [hash, node] = plan::measure_chaining(key, FLOWSIGN_CHAINING_TREE, kPayloadSize);
+    const auto [hash, node] = plan::measure_chaining(key, plan::Layout{}, kPayloadSize);
     const double slower = std::max(signature.sender, plan::measure_signature(key).signature.sender);
     timed.push_back({.costs = {slower, hash.sender, node.sender}, .gate = gate});
   }

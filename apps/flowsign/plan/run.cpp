@@ -64,11 +64,11 @@ std::vector<plan::Candidate> chaining_candidates(const Plan& plan) {
   std::vector<plan::Candidate> candidates;
   for (const auto& [name, chaining] : kPlannedChainings) {
     if (options.chaining && options.chaining != chaining) continue;
-    const auto [hash, node] = plan::measure_chaining(key, chaining, plan.traffic.mean_size);
     const plan::Layout layout{.chaining = chaining,
                               .max_datagram = options.mtu - headers,
                               .block_size = options.block_size,
                               .rtp = options.rtp};
+    const auto [hash, node] = plan::measure_chaining(key, layout, plan.traffic.mean_size);
     candidates.push_back({.signing = {layout, costs(hash.sender, node.sender)},
                           .verifying = costs(hash.receiver, node.receiver)});
   }
