@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -50,10 +51,14 @@ int open_input(const std::string& path) {
 
 }  // namespace
 
+// A large malloc starts 16 bytes into a page, and there the kernel's copy from a file is five times
+// slower on Zen 3.
+struct alignas(4096) CaptureInput::Buffer : std::array<char, kCaptureReadSize> {};
+
 CaptureInput::CaptureInput(const std::string& path, bool progress)
     : name_(path == "-" ? "standard input" : quote(path)),
       descriptor_(open_input(path)),
-      buffer_(kCaptureReadSize),
+      buffer_(std::make_unique<Buffer>()),
       progress_(progress && isatty(STDERR_FILENO) != 0) {
   struct stat status {};
   if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
@@ -107,7 +112,7 @@ std::FILE* CaptureInput::open_stream() {
   };
   std::FILE* stream = fopencookie(this, "r", {.read = read_input});
   if (stream == nullptr) throw std::bad_alloc();
-  std::setvbuf(stream, buffer_.data(), _IOFBF, buffer_.size());
+  std::setvbuf(stream, buffer_->data(), _IOFBF, buffer_->size());
   __fsetlocking(stream, FSETLOCKING_BYCALLER);
   return stream;
 }

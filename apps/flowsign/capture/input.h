@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <string>
-#include <vector>
 
 #include "base/bytes.h"
 #include "capture/snap_lengths.h"
@@ -39,6 +39,8 @@ class CaptureInput {
   void erase_progress();
 
  private:
+  struct Buffer;
+
   ssize_t read(char* data, size_t size);
   void draw_progress();
 
@@ -47,7 +49,7 @@ class CaptureInput {
   gzFile_s* file_ = nullptr;
   core::Bytes peeked_;
   SnapLengthEraser snap_lengths_;
-  std::vector<char> buffer_;
+  std::unique_ptr<Buffer> buffer_;
   int64_t size_ = 0;  // 0 for a pipe
   bool progress_;
   int64_t drawn_step_ = 0;
