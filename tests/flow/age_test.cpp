@@ -93,6 +93,38 @@ TEST_CASE("a wall clock that stays ahead wins after 30 s, as after a suspension"
   CHECK(next_verdict() == FLOWSIGN_ACCEPTED);
 }
 
+TEST_CASE("a session that outlived a suspension survives a step back of the receiver's clock") {
+  Clock sending;
+  Clock receiving;
+  const auto key = fake_key();
+  TestSigner signer(sending, key);
+  TestVerifier verifier(receiving, trusting({key}));
+  open_session(signer, verifier);
+  sending.advance(3600 * kSecond);
+  receiving.now.wall_ns += 3600 * kSecond;
+  REQUIRE(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+
+  receiving.now.wall_ns -= 3600 * kSecond;
+  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+}
+
+TEST_CASE("a wall clock that was ahead gives a session no time that the sender had not reached") {
+  Clock sending;
+  Clock receiving;
+  const auto key = fake_key();
+  TestSigner signer(sending, key);
+  TestVerifier verifier(receiving, trusting({key}));
+  open_session(signer, verifier);
+  receiving.now.wall_ns += 3600 * kSecond;
+  REQUIRE(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+  receiving.now.wall_ns -= 3600 * kSecond;
+
+  sending.advance(10 * kSecond);
+  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+  sending.advance(10 * kSecond);
+  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_STALE);
+}
+
 TEST_CASE("a sender cannot run its session's clock ahead") {
   const Clock receiving;
   Clock sending;

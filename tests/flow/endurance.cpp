@@ -18,6 +18,7 @@ constexpr uint64_t kPacketsPerRestart = 5'000;  // in the second half; the first
 constexpr uint64_t kPacketsPerClockStep = 1'000'000;
 // More than 30 s, so that the receiver has taken up one step of its clock before the next.
 constexpr uint64_t kPacketsPerIncident = 33'000;
+constexpr uint64_t kShortSession = 20'000;
 constexpr Nanos kHour = 3600 * kSecond;
 
 size_t heap_in_use() {
@@ -63,18 +64,20 @@ class Endurance {
          }) {
       std::printf("%-28s %s\n", name, std::to_string(value).c_str());
     }
-    return wrong_ == 0 && exhausted_sessions_ > 0 && revocations_ > 0 && lost == expected_lost_ &&
-           final_heap <= warm_heap + warm_heap / 20;
+    return wrong_ == 0 && exhausted_sessions_ > 0 && exhausted_chains_ > 0 && revocations_ > 0 &&
+           lost == expected_lost_ && final_heap <= warm_heap + warm_heap / 20;
   }
 
  private:
   void restart(bool seeded = true) {
     ++restarts_;
-    // 2^32 numbers would take 43 such runs, so sessions start near their end.
-    const FlowTuning tuning{.seed = seeded ? std::optional(restarts_) : std::nullopt,
-                            .session_length = std::min(packets_ / 10, kPacketsPerClockStep)};
+    FlowTuning tuning{.seed = seeded ? std::optional(restarts_) : std::nullopt};
+    // 2^32 numbers would take 43 such runs, so some sessions start near their end. The others last
+    // through several incidents.
+    if (restarts_ % 3 == 1) tuning.session_length = kShortSession;
     const auto adjust = [this](flowsign_signer_settings& settings) {
       if (restarts_ % 4 == 0) splice(settings);
+      settings.tree_size = 1000;  // a large tree in the signer would hide a leak
     };
     signer_.emplace(sending_, key_in_use(), adjust, tuning);
     last_.reset();
@@ -89,7 +92,8 @@ class Endurance {
 
   void incident() {
     for (const Bytes& datagram : signer_->flush()) carry(datagram);
-    switch (incidents_++ % 6) {
+    // Each kind once, so that the shortest run has them all, and then in any order.
+    switch (incidents_ < 6 ? incidents_++ : random_.u32() % 6) {
       case 0:
         return copy_the_sender();
       case 1:

@@ -12,17 +12,17 @@ namespace flowsign::core {
 class SessionClock {
  public:
   SessionClock(Nanos block_time, flowsign_time now)
-      : first_reading_(std::max(block_time, now.wall_ns)),
-        first_read_at_(now.monotonic_ns),
-        reading_(first_reading_),
+      : base_(std::max(block_time, now.wall_ns)),
+        base_read_at_(now.monotonic_ns),
+        reading_(base_),
         read_at_(now.monotonic_ns) {}
 
   Nanos at(flowsign_time now) const { return reading_ + (now.monotonic_ns - read_at_); }
 
   // No later than drift can explain, or a sender could date each block max-age after the last.
   Nanos bounded_at(flowsign_time now) const {
-    const Nanos elapsed = now.monotonic_ns - first_read_at_;
-    return std::min(at(now), first_reading_ + elapsed + elapsed / kDriftDivisor);
+    const Nanos elapsed = now.monotonic_ns - base_read_at_;
+    return std::min(at(now), base_ + elapsed + elapsed / kDriftDivisor);
   }
 
   void follow(Nanos block_time, flowsign_time now) {
@@ -34,13 +34,19 @@ class SessionClock {
     }
     reading_ = std::max(reading, block_time);
     read_at_ = now.monotonic_ns;
+    // The monotonic clock misses a suspension. A time that both the sender and the wall clock have
+    // reached has really passed.
+    if (const Nanos agreed = std::min(reading_, now.wall_ns); agreed > bounded_at(now)) {
+      base_ = agreed;
+      base_read_at_ = now.monotonic_ns;
+    }
   }
 
  private:
   static constexpr Nanos kDriftDivisor = 1000;
 
-  Nanos first_reading_;
-  Nanos first_read_at_;
+  Nanos base_;  // the reading from which drift is counted
+  Nanos base_read_at_;
   Nanos reading_;
   Nanos read_at_;
 };
