@@ -1,5 +1,6 @@
 """The library and the Python verifier give every datagram the same verdict."""
 
+import hashlib
 import json
 import random
 from pathlib import Path
@@ -128,6 +129,17 @@ def test_both_follow_splices_past_junk_signatures(library, scheme):
     results, lost = python_verify(public, STREAM, batches)
     assert library.verify(public, STREAM, batches, direct=1) == (results, lost)
     assert [verdict for verdict, _ in results] == ["accepted"] + ["forged"] * len(junk)
+
+
+def test_each_ticket_leads_to_the_ticket_or_the_salt_before_it(library):
+    secret, _ = sample_key("ed25519")
+    wire = library.sign(secret, STREAM, [(START, b"")] * 2050, "each")
+    tickets, salts = [each[-32:-24] for each in wire], [each[-24:-20] for each in wire]
+    prefix = b"\x11flowsign/1/ticket" + wire[0][-20:-16]
+    before = [hashlib.sha256(prefix + ticket).digest()[:8] for ticket in tickets[1:]]
+
+    assert [i for i, ticket in enumerate(before) if ticket != tickets[i]] == [2047]
+    assert [i for i, ticket in enumerate(before) if ticket[:4] == salts[i]] == [2047]
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,6 @@ namespace {
 
 constexpr uint64_t kChecksInABurst = limits::kBudgetBurst / FakePublicKey::kCheckTime;
 
-Bytes with_block_fields(Bytes datagram, const std::function<void(BlockFields&)>& change) {
-  BlockFields block = fields_of(datagram).block;
-  change(block);
-  Writer(MutableBytes(datagram).last(kFixedSize)).bytes(encode_block_fields(block));
-  return datagram;
-}
-
 // `count` forgeries that claim later blocks, with the ticket of `seen` or with none that is valid.
 Wire forgeries(const Bytes& seen, uint32_t count, bool keep_ticket) {
   Wire wire;
@@ -55,6 +48,49 @@ TEST_CASE("copies behind spliced datagrams cost no more than the budget") {
   CHECK(verifier.delivered == signer.sent);
   const uint64_t refilled = kPushes * kMillisecond / 8 / FakePublicKey::kCheckTime;
   CHECK(verifier.checks() <= kPushes + 2 * kChecksInABurst + refilled);
+}
+
+TEST_CASE("deferring adds no checks to a flood, and the median delay stays within the setting") {
+  constexpr Nanos kDefer = 20 * kMillisecond;
+  // Five times the forgeries that could be checked.
+  constexpr uint32_t kForgeriesPerBlock = 5 * kMillisecond / FakePublicKey::kCheckTime;
+  struct Cost {
+    uint64_t checks;
+    Nanos median_delay;
+  };
+  // A block a millisecond. Each check takes the receiver its nominal time.
+  const auto flood = [](Nanos defer) {
+    Clock sending;
+    Clock receiving;
+    const auto key = fake_key();
+    TestSigner signer(sending, key, splice);
+    TestVerifier verifier(receiving, trusting({key}),
+                          [=](auto& settings) { settings.defer_ns = defer; });
+    const Nanos start = sending.now.monotonic_ns;
+    std::vector<Nanos> delays;
+    for (int block = 0; block < 200; ++block) {
+      Wire wire = signer.sign(1);
+      append(wire, forgeries(wire.front(), kForgeriesPerBlock / 2, true));
+      append(wire, forgeries(wire.front(), kForgeriesPerBlock / 2, false));
+      receiving.advance(std::max<Nanos>(0, sending.now.monotonic_ns - receiving.now.monotonic_ns));
+      const uint64_t before = verifier.checks();
+      verifier.push(wire);
+      receiving.advance(static_cast<Nanos>(verifier.checks() - before) * FakePublicKey::kCheckTime);
+      while (delays.size() < verifier.delivered.size()) {
+        const Nanos sent_at = start + verifier.origins[delays.size()].sequence * kMillisecond;
+        delays.push_back(receiving.now.monotonic_ns - sent_at);
+      }
+      sending.advance(kMillisecond);
+    }
+    verifier->flush(receiving.now);
+    REQUIRE(verifier.delivered == signer.sent);
+    std::ranges::sort(delays);
+    return Cost{verifier.checks(), delays.at(delays.size() / 2)};
+  };
+
+  const Cost deferred = flood(kDefer);
+  CHECK(deferred.checks <= flood(0).checks);
+  CHECK(deferred.median_delay <= kDefer);
 }
 
 TEST_CASE("a due ticket gets four failed checks, and then those of the second budget") {

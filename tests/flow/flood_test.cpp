@@ -1,5 +1,6 @@
 #include "support/catch.h"
 #include "support/flow_ends.h"
+#include "wire/ticket.h"
 
 namespace flowsign::core::testing {
 namespace {
@@ -7,14 +8,26 @@ namespace {
 // At 1,000 packets a second, five times the forgeries that could be checked.
 constexpr int kForgeriesPerPacket = 5 * kMillisecond / FakePublicKey::kCheckTime;
 
+constexpr size_t kChainLength = 256;
+const FlowTuning kShortChains{.seed = 1, .ticket_segments = 1};
+
 // Keeps the session, time and ticket of what it saw, and claims a block that is yet to come.
-Bytes forgery_from(Bytes seen, Random& random, bool keep_ticket) {
-  FixedFields fields = fields_of(seen);
-  fields.block.first_sequence += 1 + random.u32() % 1000;
-  fields.block.salt = random.u32();
-  if (!keep_ticket) fields.block.ticket ^= random.u32() | 1;
-  Writer(MutableBytes(seen).last(kFixedSize)).bytes(encode_block_fields(fields.block));
-  return seen;
+Bytes forgery_from(const Bytes& seen, Random& random, bool keep_ticket) {
+  return with_block_fields(seen, [&](BlockFields& block) {
+    block.first_sequence += 1 + random.u32() % 1000;
+    block.salt = random.u32();
+    if (!keep_ticket) block.ticket ^= random.u32() | 1;
+  });
+}
+
+// Opens the session with one block, and then floods it.
+void empty_the_open_budget(TestSigner& signer, TestVerifier& verifier) {
+  Random random(2);
+  const Bytes first = signer.sign(1).front();
+  verifier.judge(first);
+  for (int i = 0; i < 10 * limits::kBudgetBurst / FakePublicKey::kCheckTime; ++i) {
+    verifier.judge(forgery_from(first, random, false));
+  }
 }
 
 struct FloodResult {
@@ -77,19 +90,93 @@ TEST_CASE("a receiver joins during a flood") {
   CHECK(result.refused_after_joining == 0);
 }
 
-TEST_CASE("when a ticket chain runs out, a flood costs a few packets and then no more") {
-  constexpr size_t kChainLength = 256;
+TEST_CASE("a flood costs no packet when a ticket chain runs out") {
+  const size_t blocks_in_a_push = GENERATE(1U, 25U, 100U);
+  const bool spliced = GENERATE(false, true);
+  const bool uses_jobs = GENERATE(false, true);
+  CAPTURE(blocks_in_a_push, spliced, uses_jobs);
+  const Clock clock;  // it stands still, so the budgets stay empty
+  Random random(1);
+  const auto key = fake_key();
+  TestSigner signer(clock, key, spliced ? splice : TestSigner::Adjust(), kShortChains);
+  TestVerifier verifier(clock, trusting({key}),
+                        uses_jobs ? TestVerifier::use_jobs : TestVerifier::Adjust());
+  empty_the_open_budget(signer, verifier);
+
+  while (signer.sent.size() < 2 * kChainLength) {
+    Wire wire;
+    for (size_t block = 0; block < blocks_in_a_push; ++block) {
+      const Bytes seen = signer.sign(1).front();
+      append(wire, {seen, forgery_from(seen, random, true), forgery_from(seen, random, false)});
+    }
+    verifier.run_all();
+    verifier.push(wire);
+  }
+  verifier->flush(clock.now);
+
+  CHECK(verifier.delivered.size() == signer.sent.size());
+}
+
+TEST_CASE("tickets stay in reach across the end of a chain, for late and lost blocks") {
+  const Clock clock;
+  const auto key = fake_key();
+  TestSigner signer(clock, key, {}, kShortChains);
+  TestVerifier verifier(clock, trusting({key}));
+  empty_the_open_budget(signer, verifier);
+  Wire blocks(1);  // the first opened the session
+  while (blocks.size() < kChainLength + 40) append(blocks, signer.sign(1));
+  constexpr size_t kLast = kChainLength - 1;
+  verifier.push(std::span(blocks).subspan(1, kLast - 2));
+  verifier.judge(blocks[kLast]);
+
+  CHECK(verifier.judge(blocks[kLast + 33]) == FLOWSIGN_OVER_BUDGET);
+  for (const size_t block : {kLast + 20, kLast - 1, kLast + 1, kLast + 33}) {
+    CAPTURE(block);
+    CHECK(verifier.judge(blocks[block]) == FLOWSIGN_ACCEPTED);
+  }
+}
+
+TEST_CASE("a chain of forged tickets that leads to a forged salt gets one check") {
+  const Clock clock;
+  const auto key = fake_key();
+  TestSigner signer(clock, key);
+  TestVerifier verifier(clock, trusting({key}));
+  empty_the_open_budget(signer, verifier);
+  const Bytes genuine = signer.sign(1).front();
+  Wire ahead;
+  Ticket forged = 1;
+  while (ahead.size() < 20) {
+    ahead.push_back(with_block_fields(genuine, [&](BlockFields& block) {
+      block.ticket =
+          std::exchange(forged, previous_ticket(best_hash_kernel(), block.session, forged));
+    }));
+  }
+  ahead.push_back(with_block_fields(
+      genuine, [&](BlockFields& block) { block.salt = static_cast<uint32_t>(forged >> 32); }));
+  std::ranges::reverse(ahead);
+  const uint64_t checks_before = verifier.checks();
+  verifier.push_singly(ahead);
+
+  CHECK(verifier.checks() - checks_before == 1 + 1);  // the other is the genuine ticket's
+  CHECK(verifier.judge(genuine) == FLOWSIGN_ACCEPTED);
+  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+}
+
+TEST_CASE("if a chain's last block is lost, a flood costs a few packets and then no more") {
   constexpr size_t kRenewals = 10;
   Clock clock;
   Random random(1);
   const auto key = fake_key();
-  TestSigner signer(clock, key, {}, {.seed = 1, .ticket_segments = 1});
+  TestSigner signer(clock, key, {}, kShortChains);
   TestVerifier verifier(clock, trusting({key}));
   size_t refused = 0;
   bool knows_chain = false;
   for (size_t block = 0; block < (kRenewals + 1) * kChainLength; ++block) {
-    if (block % kChainLength == 0) knows_chain = false;
     const Bytes datagram = signer.sign(1).front();
+    if ((block + 1) % kChainLength == 0) {
+      knows_chain = false;
+      continue;
+    }
     const bool accepted = verifier.judge(datagram) == FLOWSIGN_ACCEPTED;
     REQUIRE((accepted || !knows_chain));
     knows_chain = accepted;
@@ -117,8 +204,8 @@ TEST_CASE("a ticket is within reach for 32 steps either way") {
     for (uint32_t i = 0; i < tickets.size(); ++i) {
       CAPTURE(head, i);
       Tickets followed = known;
-      const Tickets::State* state = followed.follow(tickets[i]);
-      REQUIRE((state != nullptr) == (i + 32 >= head && i <= head + 32));
+      REQUIRE(followed.follow(block(i)).in_reach == (i + 32 >= head && i <= head + 32));
+      const Tickets::State* state = followed.find(tickets[i]);
       if (state != nullptr)
         REQUIRE(state->verified == (i == head || (i >= 40 && i <= 41 && i < head)));
     }

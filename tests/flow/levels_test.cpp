@@ -102,10 +102,7 @@ TEST_CASE("a forgery that passes a low level neither opens a session nor jumps i
   const Bytes genuine = signer.sign(1).front();
 
   // What a search for the first two levels would find, with the genuine block's ticket.
-  Bytes forged = genuine;
-  BlockFields block = fields_of(genuine).block;
-  block.first_sequence = UINT32_MAX;
-  Writer(MutableBytes(forged).last(kFixedSize)).bytes(encode_block_fields(block));
+  Bytes forged = with_block_fields(genuine, [](auto& block) { block.first_sequence = UINT32_MAX; });
   const Packet packet = parse_packet(forged, 64).value();
   NodeHead head;
   write_leaf_head(head, packet.salt(), packet.fields.leaf.encode());

@@ -236,6 +236,13 @@ inline Bytes with_bit_flipped(Bytes datagram, size_t bit) {
   return datagram;
 }
 
+inline Bytes with_block_fields(Bytes datagram, const std::function<void(BlockFields&)>& change) {
+  BlockFields block = fields_of(datagram).block;
+  change(block);
+  Writer(MutableBytes(datagram).last(kFixedSize)).bytes(encode_block_fields(block));
+  return datagram;
+}
+
 inline void append(Wire& wire, const Wire& more) {
   wire.insert(wire.end(), more.begin(), more.end());
 }

@@ -53,7 +53,7 @@ void BlockBuilder::close(Nanos wall) {
   const KeyPeriod period = key_->period();
   const BlockFieldBytes fields = encode_block_fields({
       .ticket = session_->tickets.next(),
-      .salt = random_.u32(),
+      .salt = session_->tickets.link_to_next_chain().value_or(random_.u32()),
       .session = session_->id,
       .first_sequence = static_cast<uint32_t>(session_->next_sequence),
       // A block that straddles the end of a key period is dated inside it.

@@ -26,15 +26,23 @@ Ticket TicketChain::next() {
   return ticket;
 }
 
+std::optional<uint32_t> TicketChain::link_to_next_chain() const {
+  if (used_ < length_) return std::nullopt;
+  return linking_salt(skip_segment(next_starts_.back()));
+}
+
+Ticket TicketChain::skip_segment(Ticket start) const {
+  for (size_t i = 0; i < kSegmentSize; ++i) start = previous_ticket(kernel_, session_, start);
+  return start;
+}
+
 void TicketChain::grow_next_chain() {
   if (next_starts_.empty()) {
     const auto start = random_.array<sizeof(Ticket)>();
     next_starts_.push_back(Reader(start).u64());
     return;
   }
-  Ticket ticket = next_starts_.back();
-  for (size_t i = 0; i < kSegmentSize; ++i) ticket = previous_ticket(kernel_, session_, ticket);
-  next_starts_.push_back(ticket);
+  next_starts_.push_back(skip_segment(next_starts_.back()));
 }
 
 void TicketChain::open_segment() {

@@ -47,6 +47,8 @@ size_t Prover::prove(std::span<Run> runs, Nanos now, Urgency urgency) {
 
   for (; proved_ < runs.size(); ++proved_) {
     Run& run = runs[proved_];
+    // A block before it may have brought its ticket into reach.
+    if (!run.ticket_in_reach) follow_ticket(run);
     if (waits_for_job(runs.subspan(proved_))) {
       if (urgency == Urgency::kMayWait) break;
       run.job.reset();
@@ -144,11 +146,11 @@ size_t Prover::count_ready(std::span<Run> runs, Urgency urgency) {
 
 void Prover::follow_ticket(Run& run) const {
   Session* session = run.first_to_check() != nullptr ? run.session() : nullptr;
-  Tickets::State* ticket =
-      session != nullptr ? session->tickets.follow(run.block().ticket) : nullptr;
-  if (ticket == nullptr) return;
-  run.ticket_in_reach = true;
-  run.has_free_check = !std::exchange(ticket->shown, true);
+  if (session == nullptr || run.ticket_epoch == session->tickets.epoch()) return;
+  run.ticket_epoch = session->tickets.epoch();
+  const Tickets::Standing standing = session->tickets.follow(run.block());
+  run.ticket_in_reach = standing.in_reach;
+  run.has_free_check = standing.is_first;
 }
 
 CachedBlock* Prover::check_within_budget(Run& run, Received& datagram) {
@@ -202,9 +204,14 @@ CachedBlock* Prover::conclude(Run& run, Received& datagram, CachedBlock& draft,
   datagram.proof = draft.proof;
   run.has_free_check = false;
   const bool passed = draft.proof.verdict == FLOWSIGN_ACCEPTED && !datagram.contradicts_cache;
-  if (Tickets::State* ticket = ticket_of(run)) {
-    if (!passed || cache_.contains(run)) ++ticket->failures;
-    if (passed && draft.proof.level == run.sender->full_level) ticket->verified = true;
+  if (Tickets::State* ticket = ticket_of(run);
+      ticket != nullptr && (!passed || cache_.contains(run))) {
+    ++ticket->failures;
+  }
+  // `commit` does this too, but the runs behind this one need it now.
+  if (Session* session = run.session();
+      session != nullptr && passed && draft.proof.level == run.sender->full_level) {
+    session->tickets.confirm(run.block(), run.ticket_in_reach);
   }
   return passed ? &cache_.add(run, draft) : nullptr;
 }
