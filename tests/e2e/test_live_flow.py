@@ -151,6 +151,15 @@ def test_a_forgery_is_withheld_and_fails_a_finite_run(keys, udp, receiver):
     assert recv.output.read_bytes() == b"pay 10\n"
 
 
+def test_a_replayed_end_does_not_end_a_finite_run(keys, udp, receiver):
+    *_, old_end = sign_lines(udp(), keys().key, [b"old\n"])
+    recv = receiver("--until-finished")
+    transmit(recv.port, [old_end])
+    recv.wait_for_log("the sender is idle")
+    transmit(recv.port, sign_lines(udp(), keys().key, [b"new\n"]))
+    assert recv.wait_for(recv.output.read_bytes) == b"new\n"
+
+
 def test_a_restarted_sender_is_heard_at_once(flowsign, keys, receiver):
     recv = receiver()
     for text in ("one", "two"):
