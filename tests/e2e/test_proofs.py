@@ -90,6 +90,8 @@ def test_a_name_picks_the_same_message_from_any_recording(flowsign, trust, recor
     summary = flowsign("prove", *trust, "--messages", both_ends, lossy, proof).stdout
     assert both_ends.replace("-", " to ") in summary
     assert f"  {session}  " in flowsign("check", *trust, proof).stdout
+    assert both_ends.replace("-", " to ") in flowsign("inspect", proof).stdout
+    assert session in flowsign("inspect", "--frame", 1, lossy).stdout
     for missing in (f"{session}:1", f"{session}:1-20", f"{session}:20-999"):
         result = flowsign("prove", *trust, "--messages", missing, lossy, proof, expect=2)
         assert f"there is no message {session}:" in result.stderr
