@@ -1,8 +1,9 @@
-"""The manual's links lead somewhere, and the README's three lines play video."""
+"""The manual's links lead somewhere, its threat model adds up, and the README plays video."""
 
 import os
 import re
 import subprocess
+import unicodedata
 
 import pytest
 
@@ -24,6 +25,24 @@ def test_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), link
         assert not anchor or anchor in anchors(target), link
+
+
+def attack(words):
+    """The cost, and the reason for it, of the threat model's first attack that has these words."""
+    table = (ROOT / "docs/protocol.md").read_text().split("| To do this |")[1]
+    power, reason = re.search(rf"^\|[^|]*{words}[^|]*\| 2(\w+) \|(.*)", table, re.M).groups()
+    return 2 ** int(unicodedata.normalize("NFKC", power)), reason
+
+
+def test_the_threat_model_claims_no_more_than_the_format_gives():
+    limits = (ROOT / "lib/base/limits/flow.h").read_text()
+    chain = 256 * int(re.search(r"kTicketSegments = (\d+)", limits)[1])
+    # Any ticket that is yet to come will do: on average, half of a chain.
+    assert attack("ticket")[0] == 2**64 // (chain // 2)
+    cost, reason = attack("payload that it chose")
+    assert cost == 2**64 * 2**32
+    assert "salt's 4 bytes" in reason
+    assert "roots of small primes" in attack("2048 bits")[1]
 
 
 def test_the_readme_protects_an_ffmpeg_stream(build, spawn, free_port, tmp_path):
