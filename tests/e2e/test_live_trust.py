@@ -1,5 +1,6 @@
 """Taking trust away fails closed, and a receiver says when it trusts nobody, or soon will."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -8,6 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from capture_support import Frame, datagram, pcap
 from live_support import channel_stats, command_line, numbered, sign_lines, transmit, url
 
 
@@ -71,6 +73,33 @@ def test_run_says_for_each_channel_when_trust_is_gone_or_ending(
     assert sum(channel_stats(run)["rejected"].values()) == 4
 
 
+def test_a_channel_that_keeps_its_old_settings_says_that_trust_is_gone(
+    start, keys, free_port, tmp_path
+):
+    trust, file = tmp_path / "trusted", tmp_path / "run.toml"
+    shutil.copy(keys().pub, trust)
+    options = {"trust": trust, "in": url(free_port())}
+    run = start(*command_line("run", "recv", options, file))
+    trust.write_text("")
+    command_line("run", "recv", {**options, "trust": tmp_path / "missing"}, file)
+    reload(run, "stay in use")
+    run.stop()
+    assert channel_stats(run)["trusted_keys"] == 0
+    assert run.log.count("recv a: no key is trusted") == 1
+
+
+def test_a_proxy_says_that_trust_is_gone(start, keys, free_port, tmp_path):
+    trust, file = tmp_path / "trusted", tmp_path / "run.toml"
+    shutil.copy(keys().pub, trust)
+    listen = f'listen = "127.0.0.1:{free_port()}"\n'
+    file.write_text(listen + '[proxy]\ntrust = "trusted"\nallow = "239.1.0.0/16"\n')
+    run = start("run", file)
+    assert "no key is trusted" not in run.log
+    trust.write_text("")
+    reload(run)
+    assert "proxy: no key is trusted" in run.log
+
+
 def test_one_bad_file_does_not_keep_the_key_of_another(keys, udp, receiver, tmp_path):
     stolen, other = shutil.copy(keys().pub, tmp_path), shutil.copy(keys("other").pub, tmp_path)
     recv = receiver("--trust", other, trust=stolen)
@@ -120,6 +149,13 @@ def test_a_slip_in_the_next_key_is_named_while_the_old_one_works(keys, receiver,
     (tmp_path / "trusted").write_text("".join(lines).replace("test2", "'test'"))
     reload(recv)
     assert "quotes are part of the name" in recv.log
+
+
+def test_a_time_that_flowsign_prints_is_a_date_in_a_trust_file(flowsign, keys, tmp_path):
+    (tmp_path / "in.pcap").write_bytes(pcap([Frame(1_672_571_101_864_000_000, datagram(b"a"))]))
+    printed = re.search(r"captured +(\S+)", flowsign("inspect", tmp_path / "in.pcap").stdout)[1]
+    (tmp_path / "trusted").write_text(line_of(keys(), f"from={printed}"))
+    assert "from 2023-01-01T11:05:01.864Z" in flowsign("inspect", tmp_path / "trusted").stdout
 
 
 def test_the_end_of_the_key_in_use_is_announced(keys, udp, receiver, tmp_path):

@@ -142,12 +142,16 @@ std::vector<std::string> key_ids_for(const Trust& trust, std::string_view stream
   return ids;
 }
 
+std::optional<std::string> empty_trust_warning(const Trust& trust) {
+  const core::TrustRef index = trust.get()->index();
+  if (!index->keys().empty() || !index->roots().empty()) return std::nullopt;
+  return "no key is trusted, so nothing is delivered until a reload adds one";
+}
+
 std::optional<std::string> trust_warning(const Trust& trust, std::string_view stream,
                                          int64_t wall_ns) {
+  if (auto warning = empty_trust_warning(trust)) return warning;
   const core::TrustRef index = trust.get()->index();
-  if (index->keys().empty() && index->roots().empty()) {
-    return "no key is trusted, so nothing is delivered until a reload adds one";
-  }
   std::optional<std::string> slip;
   bool named = false;
   bool usable = false;

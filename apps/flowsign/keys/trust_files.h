@@ -31,6 +31,8 @@ std::vector<Fingerprint> fingerprints_of(const Trust& trust);
 // The ids of the keys that may sign or certify for `stream` at some time.
 std::vector<std::string> key_ids_for(const Trust& trust, std::string_view stream);
 
+// Says if no key is trusted for any stream.
+std::optional<std::string> empty_trust_warning(const Trust& trust);
 // Says if no key may sign `stream` now, or if a key's `stream=` looks like a slip for it.
 std::optional<std::string> trust_warning(const Trust& trust, std::string_view stream,
                                          int64_t wall_ns);

@@ -193,6 +193,8 @@ class SetupLoader {
 
   void load_proxy(const ProxyOptions& proxy) try {
     fresh_.proxy_trust = trust_set(proxy.trust_paths);
+    const auto warning = empty_trust_warning(*fresh_.proxy_trust);
+    if (warning && mode_ != LoadMode::kMissing) Log(*console_, "proxy").warn(*warning);
   } catch (const Failure& failure) {
     throw config_error(fresh_.config.path, proxy.trust_line, "trust", failure.what());
   }
@@ -222,6 +224,7 @@ class SetupLoader {
           changed(options, *old) ? "the old settings stay in use: " : "the old keys stay in use: ";
       fresh_.failures.push_back(what + channel.problem);
       keep(channel, *old);
+      if (options.id.role == Role::kRecv) warn_about_trust(channel);
     }
   }
 
@@ -321,10 +324,14 @@ class SetupLoader {
       const Verifier verifier(*channel.trust, settings,
                               {.deliver = [](const flowsign_message*) {}});
     });
-    if (const auto warning = trust_warning(*channel.trust, channel.stream, read_clocks().wall_ns)) {
-      Log(*console_, options.id.text()).warn(*warning);
-    }
     blaming(options, "prefer", [&] { load_preferred(channel); });
+    warn_about_trust(channel);
+  }
+
+  void warn_about_trust(const ChannelSetup& channel) {
+    if (const auto warning = trust_warning(*channel.trust, channel.stream, read_clocks().wall_ns)) {
+      Log(*console_, channel.options->id.text()).warn(*warning);
+    }
   }
 
   void load_preferred(ChannelSetup& channel) {
