@@ -9,6 +9,8 @@ import signal
 import socket
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -181,7 +183,7 @@ def test_the_commands_of_the_units_carry_a_flow_across_a_reload(unit, spawn, udp
         }
         for name, value in values.items():
             line = line.replace(name, value)
-        Path(f"run/flowsign-{end}-tv").mkdir(parents=True)
+        Path(f"run/flowsign-{end}-tv").mkdir(parents=True, exist_ok=True)
         process = spawn(*shlex.split(line), preexec_fn=filter_of(unit(end)))
         process.wait_for_log("flowsign: ready")
         return process
@@ -203,6 +205,17 @@ def test_the_commands_of_the_units_carry_a_flow_across_a_reload(unit, spawn, udp
         process.stop()
     assert "not stored" not in ends[1].log
     assert "flowsign_" in Path("run/flowsign-recv-tv/metrics.prom").read_text()
+
+    # A restart, with a key that is behind and, if possible, of a group that only fchown can keep.
+    key.unlink()
+    key.with_suffix(".pub").unlink()
+    begun = time.strftime("--start=%FT%TZ", time.gmtime(time.time() - 3600))
+    run("flowsign", "keygen", key, "--forward-secure", "--lifetime=30d", begun)
+    with suppress(OSError):
+        os.chown(key, -1, 1)
+    before = key.read_bytes()
+    start_unit("send", plain, signed).stop()
+    assert key.read_bytes() != before
 
 
 @pytest.fixture

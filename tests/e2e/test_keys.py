@@ -254,14 +254,44 @@ def test_a_boot_with_a_fast_clock_costs_no_time_on_air(
     recv = receiver(trust=hourly.with_suffix(".pub"), to=url(player))
     clock.set(hours_ahead=8, synchronised=False)
     send = start("send", "--key", hourly, *STREAM, url(port), url(recv.port), env=clock.environment)
-    assert "evolve --force" in send.log
     assert hourly.read_bytes() == before
+    assert "evolve --force" in send.log
     send.wait_for(lambda: send.stats.get("key_file_behind") == 1)
 
     clock.set(hours_ahead=0, synchronised=True)
     send.wait_for(lambda: send.stats["key_file_behind"] == 0)
     transmit(port, [b"on air"])
     assert player.recv(100) == b"on air"
+
+
+def test_a_sender_with_no_time_service_stays_on_air_and_then_evolves(
+    start, receiver, udp, free_port, clock, hourly
+):
+    before, player, port = hourly.read_bytes(), udp(), free_port()
+    clock.set(hours_ahead=8, synchronised=False)
+    recv = receiver(trust=hourly.with_suffix(".pub"), to=url(player), env=clock.environment)
+    send = start("send", "--key", hourly, *STREAM, url(port), url(recv.port), env=clock.environment)
+    transmit(port, [b"on air"])
+    assert player.recv(100) == b"on air"
+    assert hourly.read_bytes() == before
+
+    clock.set(hours_ahead=8, synchronised=False, uptime=3600)
+    send.wait_for(lambda: hourly.read_bytes() != before, "the key to evolve")
+
+
+def test_a_running_sender_that_cannot_store_its_key_sets_a_gauge(
+    start, udp, free_port, clock, hourly, tmp_path
+):
+    metrics, endpoints = tmp_path / "send.prom", (url(free_port()), url(udp()))
+    clock.set(hours_ahead=0, synchronised=True)
+    send = start("send", "--key", hourly, "--metrics", metrics, *endpoints, env=clock.environment)
+    Path(f"{hourly}.evolving").mkdir()
+    clock.set(hours_ahead=1, synchronised=True)
+    send.wait_for_log("the evolved key is not stored")
+    gauge = re.compile(r"^flowsign_send_key_file_behind\b.* 1$", re.MULTILINE)
+    send.wait_for(lambda: gauge.search(metrics.read_text()), "the gauge")
+    assert "# TYPE flowsign_send_key_file_behind gauge" in metrics.read_text()
+    assert send.stop()["key_file_behind"] == 1
 
 
 @pytest.mark.parametrize(
