@@ -26,6 +26,11 @@ COMMANDS = [
     "check --trust k.pub KEY",
     "plan --rate KEY",
     "run KEY",
+    "certify --root KEY --name a --valid 1d k.pub",
+    "status KEY",
+    "prove --trust KEY --last 1 in.pcap out.proof",
+    "compare --trust k.pub in.pcap KEY",
+    "log append orders --key KEY",
 ]
 
 
@@ -39,14 +44,16 @@ def shown_part(text, output):
 @pytest.mark.parametrize("quoted", [True, False])
 def test_a_key_in_the_arguments_is_refused_unseen(flowsign, tmp_path, name, quoted):
     text = (SAMPLES / f"{name}.key").read_text().strip()
+    said = {}
     for command in COMMANDS:
         arguments = []
         for word in command.split():
             word = word.replace("KEY", text)
             arguments += [word] if quoted else word.split()
         result = flowsign(*arguments, expect=2, cwd=tmp_path)
-        assert "holds a secret key" in result.stderr, command
-        assert not shown_part(text, result.stdout + result.stderr), command
+        said[command] = result.stdout + result.stderr
+    assert [command for command in said if shown_part(text, said[command])] == []
+    assert [command for command in said if "holds a secret key" not in said[command]] == []
     assert not list(tmp_path.iterdir())
 
 
