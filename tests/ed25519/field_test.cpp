@@ -7,6 +7,7 @@
 #include "sig/ed25519/kernel.h"
 #include "sig/ed25519/scalar.h"
 #include "support/catch.h"
+#include "support/skip.h"
 
 #if defined(__x86_64__)
 #include "ed25519/ifma_probe.h"
@@ -122,17 +123,13 @@ TEST_CASE("the portable field is exact, and keeps its bounds, at the extremes of
 }
 
 #if defined(__x86_64__)
-// A field that this processor cannot run is not used on it either.
 static bool has_kernel(std::string_view name) {
   const auto all = kernels();
-  if (std::any_of(all.begin(), all.end(), [&](auto& each) { return each.name == name; }))
-    return true;
-  WARN("this processor cannot run the kernel " << name);
-  return false;
+  return std::any_of(all.begin(), all.end(), [&](auto& each) { return each.name == name; });
 }
 
 TEST_CASE("the IFMA field is exact, and keeps its bounds, at the extremes of every limb") {
-  if (!has_kernel("ifma")) return;
+  const auto compute = has_kernel("ifma") ? compute_in_lane : compute_in_modelled_lane;
   constexpr uint64_t kBit51 = uint64_t{1} << 51;
   std::vector<Sample<Limbs>> samples;
   for (const Limbs& limbs : combinations<5>({0, kBit51 - 1, 2 * kBit51 - 1})) {
@@ -146,14 +143,14 @@ TEST_CASE("the IFMA field is exact, and keeps its bounds, at the extremes of eve
   };
   size_t lane = 0;
   check_pairs(samples, samples, [&](auto& a, auto& b) {
-    const auto [sum, difference, product] = compute_in_lane(a.element, b.element, lane++ % 8);
+    const auto [sum, difference, product] = compute(a.element, b.element, lane++ % 8);
     return gives(sum, a.number + b.number) && gives(difference, a.number - b.number) &&
            gives(product, a.number * b.number);
   });
 }
 
 TEST_CASE("the ADX field is exact at the extremes of every limb") {
-  if (!has_kernel("adx")) return;
+  if (!has_kernel("adx")) return test_support::report_skip("this processor has no ADX");
   std::vector<Sample<AdxField>> samples;
   for (const Words& words : edge_words()) samples.push_back({AdxField(words), number_of(words)});
   for (const auto& [a, number] : samples) {

@@ -9,14 +9,16 @@ ed25519_cases_dep = declare_dependency(
 
 ifma_probe = []
 if host_machine.cpu_family() == 'x86_64'
-  ifma_probe = declare_dependency(
-    link_with: static_library(
-      'ifma-probe', 'ifma_probe.cpp',
-      cpp_args: ifma_flags,
-      include_directories: [lib_include, test_include],
-      override_options: ['optimization=2'],
-    ),
-  )
+  foreach name, flags : {'probe': ifma_flags, 'model': ['-Wno-psabi']}
+    ifma_probe += declare_dependency(
+      link_with: static_library(
+        'ifma-' + name, 'ifma_' + name + '.cpp',
+        cpp_args: flags,
+        include_directories: [lib_include, test_include],
+        override_options: ['optimization=2'],
+      ),
+    )
+  endforeach
 endif
 
 unit_tests += {

@@ -42,7 +42,10 @@ struct IfmaField {
   // Each column takes 19 times the one five places up, and stays below 2^61.
   [[gnu::always_inline]] friend IfmaField operator*(const IfmaField& a, const IfmaField& b) {
     Lanes nineteen = Lanes{} + 19;
-    asm("" : "+v"(nineteen));  // or gcc multiplies by shifting, in four instructions
+    // Hidden from gcc, which would multiply by shifting. Tests also compile this without AVX-512.
+#ifdef __AVX512F__
+    asm("" : "+v"(nineteen));
+#endif
     const auto limb = [&](size_t k) { return column(a, b, k) + nineteen * column(a, b, k + 5); };
     return carried(limb(0), limb(1), limb(2), limb(3), limb(4));
   }
