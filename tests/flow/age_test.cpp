@@ -108,6 +108,22 @@ TEST_CASE("a session that outlived a suspension survives a step back of the rece
   CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
 }
 
+TEST_CASE("a receiver that is suspended while its clock is behind recovers with the clock") {
+  Clock sending;
+  Clock receiving;
+  const auto key = fake_key();
+  TestSigner signer(sending, key);
+  TestVerifier verifier(receiving, trusting({key}));
+  open_session(signer, verifier);
+  receiving.now.wall_ns -= 3600 * kSecond;
+  sending.advance(60 * kSecond);
+  receiving.now.wall_ns += 60 * kSecond;
+
+  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_STALE);
+  receiving.now.wall_ns += 3600 * kSecond;
+  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+}
+
 TEST_CASE("a wall clock that was ahead gives a session no time that the sender had not reached") {
   Clock sending;
   Clock receiving;

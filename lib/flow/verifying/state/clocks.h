@@ -20,10 +20,7 @@ class SessionClock {
   Nanos at(flowsign_time now) const { return reading_ + (now.monotonic_ns - read_at_); }
 
   // No later than drift can explain, or a sender could date each block max-age after the last.
-  Nanos bounded_at(flowsign_time now) const {
-    const Nanos elapsed = now.monotonic_ns - base_read_at_;
-    return std::min(at(now), base_ + elapsed + elapsed / kDriftDivisor);
-  }
+  Nanos bounded_at(flowsign_time now) const { return std::min(at(now), limit_at(now)); }
 
   void follow(Nanos block_time, flowsign_time now) {
     // A monotonic clock that runs fast would in the end make every packet look old. The reading
@@ -36,7 +33,7 @@ class SessionClock {
     read_at_ = now.monotonic_ns;
     // The monotonic clock misses a suspension. A time that both the sender and the wall clock have
     // reached has really passed.
-    if (const Nanos agreed = std::min(reading_, now.wall_ns); agreed > bounded_at(now)) {
+    if (const Nanos agreed = std::min(reading_, now.wall_ns); agreed > limit_at(now)) {
       base_ = agreed;
       base_read_at_ = now.monotonic_ns;
     }
@@ -44,6 +41,11 @@ class SessionClock {
 
  private:
   static constexpr Nanos kDriftDivisor = 1000;
+
+  Nanos limit_at(flowsign_time now) const {
+    const Nanos elapsed = now.monotonic_ns - base_read_at_;
+    return base_ + elapsed + elapsed / kDriftDivisor;
+  }
 
   Nanos base_;  // the reading from which drift is counted
   Nanos base_read_at_;
