@@ -15,7 +15,7 @@ inline constexpr size_t kNodeSize = 16;
 using Node = std::array<uint8_t, kNodeSize>;
 
 // A block's ticket, salt, session and first sequence number. Short nodes are sound only because
-// every hash starts with these, and nobody knows them before the block is sealed.
+// every hash starts with these, and the salt is secret until the block is sealed.
 inline constexpr size_t kNodeSaltSize = 20;
 using NodeSalt = std::span<const uint8_t, kNodeSaltSize>;
 

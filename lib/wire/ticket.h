@@ -15,9 +15,9 @@ inline Ticket previous_ticket(const HashKernel& kernel, uint32_t session, Ticket
   return Reader(digest).u64();
 }
 
-// A chain's last block links to the next chain. Its salt is this part of the ticket that would come
-// before that chain's first.
-inline uint32_t linking_salt(Ticket before_first) {
+// The salt of a chain's last block commits to the next chain. It is this part of the ticket that
+// would come before that chain's first.
+inline uint32_t commitment_in(Ticket before_first) {
   return static_cast<uint32_t>(before_first >> 32);
 }
 

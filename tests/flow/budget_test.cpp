@@ -3,6 +3,7 @@
 
 #include "support/catch.h"
 #include "support/flow_ends.h"
+#include "wire/ticket.h"
 
 namespace flowsign::core::testing {
 namespace {
@@ -150,7 +151,13 @@ TEST_CASE("a trusted key that copies another's hint and session costs it no chec
   TestSigner victim(clock, victims);
   TestSigner insider(clock, insiders);  // the same seed: the same session, and even the tickets
   TestVerifier verifier(clock, trusting({victims, insiders}));
-  verifier.push(insider.sign(1));
+  Bytes copy = insider.sign(1).front();
+  if (GENERATE(false, true)) {  // or a salt that commits to the victim's tickets
+    copy = signed_with_fields(copy, *insiders, [](BlockFields& block) {
+      block.salt = commitment_in(std::exchange(block.ticket, 1));
+    });
+  }
+  verifier.judge(copy);
   for (int block = 0; block < 2; ++block) verifier.push(victim.sign(8));
 
   const uint64_t checks_before = verifier.checks();

@@ -20,10 +20,9 @@ Bytes forgery_from(const Bytes& seen, Random& random, bool keep_ticket) {
   });
 }
 
-// Opens the session with one block, and then floods it.
-void empty_the_open_budget(TestSigner& signer, TestVerifier& verifier) {
+// Opens the session with its first block, and then floods it.
+void empty_the_open_budget(const Bytes& first, TestVerifier& verifier) {
   Random random(2);
-  const Bytes first = signer.sign(1).front();
   verifier.judge(first);
   for (int i = 0; i < 10 * limits::kBudgetBurst / FakePublicKey::kCheckTime; ++i) {
     verifier.judge(forgery_from(first, random, false));
@@ -101,7 +100,7 @@ TEST_CASE("a flood costs no packet when a ticket chain runs out") {
   TestSigner signer(clock, key, spliced ? splice : TestSigner::Adjust(), kShortChains);
   TestVerifier verifier(clock, trusting({key}),
                         uses_jobs ? TestVerifier::use_jobs : TestVerifier::Adjust());
-  empty_the_open_budget(signer, verifier);
+  empty_the_open_budget(signer.sign(1).front(), verifier);
 
   while (signer.sent.size() < 2 * kChainLength) {
     Wire wire;
@@ -122,7 +121,7 @@ TEST_CASE("tickets stay in reach across the end of a chain, for late and lost bl
   const auto key = fake_key();
   TestSigner signer(clock, key, {}, kShortChains);
   TestVerifier verifier(clock, trusting({key}));
-  empty_the_open_budget(signer, verifier);
+  empty_the_open_budget(signer.sign(1).front(), verifier);
   Wire blocks(1);  // the first opened the session
   while (blocks.size() < kChainLength + 40) append(blocks, signer.sign(1));
   constexpr size_t kLast = kChainLength - 1;
@@ -130,10 +129,37 @@ TEST_CASE("tickets stay in reach across the end of a chain, for late and lost bl
   verifier.judge(blocks[kLast]);
 
   CHECK(verifier.judge(blocks[kLast + 33]) == FLOWSIGN_OVER_BUDGET);
-  for (const size_t block : {kLast + 20, kLast - 1, kLast + 1, kLast + 33}) {
+  const auto order = GENERATE(std::vector{kLast + 20, kLast - 1, kLast + 1, kLast + 33},
+                              std::vector{kLast + 32, kLast + 33});
+  for (const size_t block : order) {
     CAPTURE(block);
     CHECK(verifier.judge(blocks[block]) == FLOWSIGN_ACCEPTED);
   }
+}
+
+TEST_CASE("blocks that come too late for their tickets do not take later ones out of reach") {
+  // In both, later blocks pass before these without a full check of their own.
+  const auto [spliced, level] = GENERATE(table<bool, unsigned>({{true, 0}, {false, 2}}));
+  const Clock clock;
+  const auto key = fake_key({.levels = 4});
+  TestSigner signer(clock, key, spliced ? splice : TestSigner::Adjust());
+  TestVerifier verifier(clock, trusting({key}),
+                        [level = level](auto& settings) { settings.level = level; });
+  const Bytes first = signer.sign(1).front();
+  verifier.judge(first);
+  Wire late = signer.sign(1);
+  append(late, signer.sign(1));
+  Wire wire;
+  while (wire.size() < 40) {
+    signer.sign(1);  // lost
+    append(wire, signer.sign(1));
+  }
+  append(wire, late);
+  verifier.push(wire);
+  REQUIRE(verifier.delivered.size() == 1 + wire.size());
+  empty_the_open_budget(first, verifier);
+
+  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
 }
 
 TEST_CASE("a chain of forged tickets that leads to a forged salt gets one check") {
@@ -141,7 +167,7 @@ TEST_CASE("a chain of forged tickets that leads to a forged salt gets one check"
   const auto key = fake_key();
   TestSigner signer(clock, key);
   TestVerifier verifier(clock, trusting({key}));
-  empty_the_open_budget(signer, verifier);
+  empty_the_open_budget(signer.sign(1).front(), verifier);
   const Bytes genuine = signer.sign(1).front();
   Wire ahead;
   Ticket forged = 1;
@@ -151,8 +177,8 @@ TEST_CASE("a chain of forged tickets that leads to a forged salt gets one check"
           std::exchange(forged, previous_ticket(best_hash_kernel(), block.session, forged));
     }));
   }
-  ahead.push_back(with_block_fields(
-      genuine, [&](BlockFields& block) { block.salt = static_cast<uint32_t>(forged >> 32); }));
+  ahead.push_back(
+      with_block_fields(genuine, [&](BlockFields& block) { block.salt = commitment_in(forged); }));
   std::ranges::reverse(ahead);
   const uint64_t checks_before = verifier.checks();
   verifier.push_singly(ahead);
@@ -200,7 +226,7 @@ TEST_CASE("a ticket is within reach for 32 steps either way") {
   Tickets known(best_hash_kernel(), block(40));
 
   for (const uint32_t head : {40U, 41U, 73U, 150U}) {
-    known.confirm(block(head), false);
+    known.confirm(block(head));
     for (uint32_t i = 0; i < tickets.size(); ++i) {
       CAPTURE(head, i);
       Tickets followed = known;

@@ -102,14 +102,8 @@ TEST_CASE("a forgery that passes a low level neither opens a session nor jumps i
   const Bytes genuine = signer.sign(1).front();
 
   // What a search for the first two levels would find, with the genuine block's ticket.
-  Bytes forged = with_block_fields(genuine, [](auto& block) { block.first_sequence = UINT32_MAX; });
-  const Packet packet = parse_packet(forged, 64).value();
-  NodeHead head;
-  write_leaf_head(head, packet.salt(), packet.fields.leaf.encode());
-  Bytes message;
-  write_block_message(message, key->checker->fingerprint(), kTestStream,
-                      summarize(packet, to_node(sha256(head, packet.payload))));
-  key->checker->forge(message, 0, MutableBytes(forged).last(64 + kFixedSize).first(64));
+  const Bytes forged =
+      signed_with_fields(genuine, *key, [](auto& block) { block.first_sequence = UINT32_MAX; });
   REQUIRE(TestVerifier(clock, trusting({key})).judge(forged) == FLOWSIGN_ACCEPTED);
 
   CHECK(verifier.judge(with_last_level_altered(forged)) == FLOWSIGN_FORGED);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "flow/chaining/layout.h"
 #include "flow/settings.h"
 #include "flow/signing/signer.h"
 #include "flow/verifying/verifier.h"
@@ -241,6 +242,20 @@ inline Bytes with_block_fields(Bytes datagram, const std::function<void(BlockFie
   change(block);
   Writer(MutableBytes(datagram).last(kFixedSize)).bytes(encode_block_fields(block));
   return datagram;
+}
+
+// As with_block_fields(), and signed again. For a tree-chained block of one leaf.
+inline Bytes signed_with_fields(const Bytes& datagram, const FakeKey& key,
+                                const std::function<void(BlockFields&)>& change) {
+  Bytes changed = with_block_fields(datagram, change);
+  const Packet packet = parse_packet(changed, 64).value();
+  NodeHead head;
+  write_leaf_head(head, packet.salt(), packet.fields.leaf.encode());
+  Bytes message;
+  write_block_message(message, key.checker->fingerprint(), kTestStream,
+                      summarize(packet, to_node(sha256(head, packet.payload))));
+  key.checker->forge(message, 0, MutableBytes(changed).last(64 + kFixedSize).first(64));
+  return changed;
 }
 
 inline void append(Wire& wire, const Wire& more) {

@@ -51,9 +51,10 @@ void BlockBuilder::close(Nanos wall) {
   std::shared_ptr<Block> block = std::exchange(open_, outbox_.empty_block());
   if (std::abs(wall - rekeyed_at_) >= limits::kRekeyInterval) rekey_random(wall);
   const KeyPeriod period = key_->period();
+  const Ticket ticket = session_->tickets.next();
   const BlockFieldBytes fields = encode_block_fields({
-      .ticket = session_->tickets.next(),
-      .salt = session_->tickets.link_to_next_chain().value_or(random_.u32()),
+      .ticket = ticket,
+      .salt = session_->tickets.commitment().value_or(random_.u32()),
       .session = session_->id,
       .first_sequence = static_cast<uint32_t>(session_->next_sequence),
       // A block that straddles the end of a key period is dated inside it.

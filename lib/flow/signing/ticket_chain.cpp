@@ -26,9 +26,9 @@ Ticket TicketChain::next() {
   return ticket;
 }
 
-std::optional<uint32_t> TicketChain::link_to_next_chain() const {
+std::optional<uint32_t> TicketChain::commitment() const {
   if (used_ < length_) return std::nullopt;
-  return linking_salt(skip_segment(next_starts_.back()));
+  return commitment_in(skip_segment(next_starts_.back()));
 }
 
 Ticket TicketChain::skip_segment(Ticket start) const {

@@ -15,8 +15,8 @@ class TicketChain {
   TicketChain(const HashKernel& kernel, Random& random, uint32_t session, size_t segments);
 
   Ticket next();
-  // If that ticket was its chain's last, the salt that its block must have.
-  std::optional<uint32_t> link_to_next_chain() const;
+  // If the latest ticket was its chain's last, the salt that its block must have.
+  std::optional<uint32_t> commitment() const;
 
  private:
   static constexpr size_t kSegmentSize = 256;

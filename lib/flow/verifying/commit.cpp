@@ -87,7 +87,7 @@ void Committer::update_session(Session& session, const Run& run, const Received&
   }
   if (last.proof.level == run.sender->full_level) {
     session.clock.follow(block.time, now);
-    session.tickets.confirm(block, run.ticket_in_reach);
+    session.tickets.confirm(block);
     session.note_full_check(block);
   }
 }

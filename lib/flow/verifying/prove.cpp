@@ -150,7 +150,7 @@ void Prover::follow_ticket(Run& run) const {
   run.ticket_epoch = session->tickets.epoch();
   const Tickets::Standing standing = session->tickets.follow(run.block());
   run.ticket_in_reach = standing.in_reach;
-  run.has_free_check = standing.is_first;
+  run.has_free_check = standing.has_free_check;
 }
 
 CachedBlock* Prover::check_within_budget(Run& run, Received& datagram) {
@@ -211,7 +211,7 @@ CachedBlock* Prover::conclude(Run& run, Received& datagram, CachedBlock& draft,
   // `commit` does this too, but the runs behind this one need it now.
   if (Session* session = run.session();
       session != nullptr && passed && draft.proof.level == run.sender->full_level) {
-    session->tickets.confirm(run.block(), run.ticket_in_reach);
+    session->tickets.confirm(run.block());
   }
   return passed ? &cache_.add(run, draft) : nullptr;
 }

@@ -1,8 +1,9 @@
 // Step 4: decides whether each hashed datagram is authentic, in the cheapest way that it can: from
 // a cached block, from a later block's splice, or by checking its signature. It accepts nothing.
 //
-// A check is free for the first datagram that shows a genuine ticket, and such checks are made in
-// jobs of eight, here or on other threads. Any other check that fails is paid for from a budget.
+// A check is free for the first datagram that shows a ticket, or that matches a commitment to the
+// next chain of tickets. Such checks are made in jobs of eight, here or on other threads. Any other
+// check that fails is paid for from a budget.
 #pragma once
 
 #include "flow/budget.h"

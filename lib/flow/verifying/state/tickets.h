@@ -10,8 +10,8 @@ namespace flowsign::core {
 // The latest stretch of a session's ticket chain. Only the sender can reveal the next ticket, so
 // the head moves on as soon as any datagram shows one, even a forgery that copied it.
 //
-// A new chain is recognised by the salt of the head's block. That salt may be forged, and is short
-// enough to search, so the head moves to a new chain only when one of its blocks verifies.
+// The salt that came with the head may be a commitment to the next chain. It may also be forged,
+// and has only 4 bytes, so the head moves to a new chain only when one of its blocks verifies.
 class Tickets {
  public:
   struct State {
@@ -22,20 +22,20 @@ class Tickets {
   };
   struct Standing {
     bool in_reach = false;
-    bool is_first = false;  // to show its ticket, or to show any ticket of the next chain
+    bool has_free_check = false;
   };
 
   Tickets(const HashKernel& kernel, const BlockFields& first_verified);
 
   // Among the head and the tickets in reach behind it.
   State* find(Ticket ticket);
-  bool reaches(Ticket ticket) { return find(ticket) != nullptr || distance_ahead(ticket); }
+  bool reaches(Ticket ticket);
 
   // For a block that is not verified yet. Moves the head to a ticket that is in reach ahead of it.
   Standing follow(const BlockFields& block);
-  // For a block that passed at full level. `followed`: follow() found its ticket in reach.
-  void confirm(const BlockFields& block, bool followed);
-  // Counts from 1, and rises when the head moves to a ticket that follow() did not reach.
+  // For a block that passed at full level, in any order.
+  void confirm(const BlockFields& block);
+  // Counts from 1, and rises when confirm() moves the head.
   uint32_t epoch() const { return epoch_; }
 
  private:
@@ -48,11 +48,15 @@ class Tickets {
 
   State& behind_head(size_t steps) { return states_[(head_ + kKept - steps) % kKept]; }
   std::optional<Distance> distance_ahead(Ticket ticket) const;
+  std::optional<size_t> steps_after_confirmed(Ticket ticket) const;
   void move_head(const BlockFields& block, size_t steps);
 
   const HashKernel& kernel_;
   uint32_t session_;
+  // The highest block that was confirmed, and how many steps the head is ahead of it.
   uint32_t confirmed_sequence_;
+  Ticket confirmed_ticket_;
+  size_t head_lead_ = 0;
   uint32_t epoch_ = 1;
   uint32_t head_salt_ = 0;
   bool next_chain_shown_ = false;
