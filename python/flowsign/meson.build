@@ -2,6 +2,7 @@
 native_module = python.extension_module(
   '_native', native_sources,
   cpp_args: ['-isystem', pybind11_headers],
+  include_directories: include_directories('../../apps/flowsign'), # for common/end_wait.h
   link_args: '-Wl,--exclude-libs,ALL',
   dependencies: [python_headers, net_dep],
   gnu_symbol_visibility: 'hidden',

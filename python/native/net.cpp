@@ -8,6 +8,7 @@
 #include <flowsign/net.hpp>
 #include <utility>
 
+#include "common/end_wait.h"
 #include "convert.h"
 #include "loop_thread.h"
 
@@ -16,7 +17,6 @@ namespace {
 
 constexpr size_t kKeptNotices = 256;
 constexpr size_t kReceiveQueueBytes = 64 << 20;
-constexpr int64_t kWaitForGapNs = 500'000'000;
 constexpr size_t kSendQueuePayloads = 1024;
 constexpr size_t kSendQueueBytes = 1 << 20;
 
@@ -137,7 +137,7 @@ class QueuedReceiver {
  public:
   QueuedReceiver(const std::vector<std::string>& inputs, const char* announce, const Trust& trust,
                  const Named<VerifierSettings>& verifying, size_t capacity, bool until_finished)
-      : capacity_(capacity) {
+      : capacity_(capacity), end_wait_(verifying.get().reorder_ns) {
     ReceiverSettings settings;
     settings.announce = announce;
     const auto callbacks = news.listen(
@@ -192,15 +192,11 @@ class QueuedReceiver {
   OnThread<Receiver> end;
 
  private:
-  // The end marker may overtake a datagram, or take a faster path. So a gap gets time to fill.
   void finish_with_sender(Receiver& receiver) {
-    if (receiver.sender_state() != FLOWSIGN_SENDER_FINISHED) {
-      give_up_at_ns_ = FLOWSIGN_NEVER;
-      return;
+    const uint64_t lost = receiver.count(FLOWSIGN_VERIFIER_LOST);
+    if (end_wait_.is_over(receiver.sender_state(), lost, flowsign_now().monotonic_ns)) {
+      receiver.finish();
     }
-    const int64_t now_ns = flowsign_now().monotonic_ns;
-    give_up_at_ns_ = std::min(give_up_at_ns_, now_ns + kWaitForGapNs);
-    if (receiver.count(FLOWSIGN_VERIFIER_LOST) == 0 || now_ns >= give_up_at_ns_) receiver.finish();
   }
 
   void enqueue(const flowsign_message& message) {
@@ -216,7 +212,7 @@ class QueuedReceiver {
 
   MessageMaker make_message_;
   size_t capacity_;
-  int64_t give_up_at_ns_ = FLOWSIGN_NEVER;
+  tool::EndWait end_wait_;
   std::mutex mutex_;
   std::deque<std::pair<Origin, std::string>> queue_;
   size_t queued_bytes_ = 0;

@@ -160,6 +160,16 @@ def test_a_replayed_end_does_not_end_a_finite_run(keys, udp, receiver):
     assert recv.wait_for(recv.output.read_bytes) == b"new\n"
 
 
+def test_a_finite_run_waits_for_a_payload_that_the_end_overtook(keys, udp, receiver):
+    first, late, end = sign_lines(udp(), keys().key, [b"first\n", b"late\n"])
+    recv = receiver("--until-finished", "--reorder", "5s")
+    transmit(recv.port, [first, end])
+    recv.wait_for_log("finished")
+    transmit(recv.port, [late])
+    assert recv.finish()["lost"] == 0
+    assert recv.output.read_bytes() == b"first\nlate\n"
+
+
 def test_a_restarted_sender_is_heard_at_once(flowsign, keys, receiver):
     recv = receiver()
     for text in ("one", "two"):

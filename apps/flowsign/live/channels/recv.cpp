@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/end_wait.h"
 #include "common/text.h"
 #include "live/channels/channel.h"
 #include "live/channels/sender_watch.h"
@@ -58,7 +59,10 @@ class RecvChannel final : public Channel {
 
   void tick(flowsign_time now) override {
     const flowsign_sender_state state = watch_.check(now);
-    if (options_->until_finished && state == FLOWSIGN_SENDER_FINISHED) receiver_.finish();
+    if (options_->until_finished &&
+        end_wait_.is_over(state, receiver_.count(FLOWSIGN_VERIFIER_LOST), now.monotonic_ns)) {
+      receiver_.finish();
+    }
     // Without its output the flow has no purpose. Without its recording, it has.
     if (standard_output_ && !standard_output_->watch().failure.empty()) receiver_.finish();
     if (recording_) recording_->watch();
@@ -146,6 +150,7 @@ class RecvChannel final : public Channel {
 
   Receiver receiver_;
   SenderWatch watch_;
+  EndWait end_wait_{options_->reorder_ns};
   size_t most_unheard_listed_;
   std::optional<StandardOutput> standard_output_;
   std::optional<Recording> recording_;
