@@ -8,6 +8,8 @@ namespace {
 // At 1,000 packets a second, five times the forgeries that could be checked.
 constexpr int kForgeriesPerPacket = 5 * kMillisecond / FakePublicKey::kCheckTime;
 
+// To empty a budget.
+constexpr int kEnoughForgeries = 10 * limits::kBudgetBurst / FakePublicKey::kCheckTime;
 constexpr size_t kChainLength = 256;
 const FlowTuning kShortChains{.seed = 1, .ticket_segments = 1};
 
@@ -20,11 +22,17 @@ Bytes forgery_from(const Bytes& seen, Random& random, bool keep_ticket) {
   });
 }
 
+Wire blocks_of_one(TestSigner& signer, size_t count) {
+  Wire wire;
+  while (wire.size() < count) append(wire, signer.sign(1));
+  return wire;
+}
+
 // Opens the session with its first block, and then floods it.
 void empty_the_open_budget(const Bytes& first, TestVerifier& verifier) {
   Random random(2);
   verifier.judge(first);
-  for (int i = 0; i < 10 * limits::kBudgetBurst / FakePublicKey::kCheckTime; ++i) {
+  for (int i = 0; i < kEnoughForgeries; ++i) {
     verifier.judge(forgery_from(first, random, false));
   }
 }
@@ -121,9 +129,8 @@ TEST_CASE("tickets stay in reach across the end of a chain, for late and lost bl
   const auto key = fake_key();
   TestSigner signer(clock, key, {}, kShortChains);
   TestVerifier verifier(clock, trusting({key}));
-  empty_the_open_budget(signer.sign(1).front(), verifier);
-  Wire blocks(1);  // the first opened the session
-  while (blocks.size() < kChainLength + 40) append(blocks, signer.sign(1));
+  const Wire blocks = blocks_of_one(signer, kChainLength + 40);
+  empty_the_open_budget(blocks[0], verifier);
   constexpr size_t kLast = kChainLength - 1;
   verifier.push(std::span(blocks).subspan(1, kLast - 2));
   verifier.judge(blocks[kLast]);
@@ -147,8 +154,7 @@ TEST_CASE("blocks that come too late for their tickets do not take later ones ou
                         [level = level](auto& settings) { settings.level = level; });
   const Bytes first = signer.sign(1).front();
   verifier.judge(first);
-  Wire late = signer.sign(1);
-  append(late, signer.sign(1));
+  const Wire late = blocks_of_one(signer, 2);
   Wire wire;
   while (wire.size() < 40) {
     signer.sign(1);  // lost
@@ -160,6 +166,78 @@ TEST_CASE("blocks that come too late for their tickets do not take later ones ou
   empty_the_open_budget(first, verifier);
 
   CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+}
+
+TEST_CASE("a forged salt does not pass the genuine chain off as the next one") {
+  const Clock clock;
+  const auto key = fake_key();
+  TestSigner signer(clock, key);
+  TestVerifier verifier(clock, trusting({key}));
+  const Wire blocks = blocks_of_one(signer, 4);
+  empty_the_open_budget(blocks[0], verifier);
+  verifier.judge(with_block_fields(blocks[1], [&](BlockFields& block) {
+    block.salt = commitment_in(fields_of(blocks[2]).block.ticket);
+  }));
+  verifier.judge(with_bit_flipped(blocks[3], 0));
+
+  CHECK(verifier.judge(blocks[3]) == FLOWSIGN_ACCEPTED);
+}
+
+TEST_CASE("a check out of turn, far into a new chain, leaves its first blocks in reach") {
+  const Clock clock;
+  Random random(1);
+  const auto key = fake_key();
+  TestSigner signer(clock, key, splice, kShortChains);
+  TestVerifier verifier(clock, trusting({key}));
+  verifier.push(blocks_of_one(signer, kChainLength));
+  // The newest block is checked first. Then forgeries that claim to be next empty the open budget.
+  Wire wire = blocks_of_one(signer, 20);
+  signer.sign(1);  // lost
+  for (int i = 0; i < kEnoughForgeries; ++i) wire.push_back(forgery_from(wire[19], random, false));
+  std::swap(wire[19], wire.back());
+  append(wire, blocks_of_one(signer, 60));
+  verifier.push(wire);
+
+  CHECK(verifier.delivered.size() == signer.sent.size() - 1);
+}
+
+TEST_CASE("a new chain stays in reach while its blocks wait behind another sender's job") {
+  const Clock clock;
+  const auto key = fake_key();
+  const auto other_key = fake_key({.name = 2});
+  TestSigner signer(clock, key, {}, kShortChains);
+  TestSigner other(clock, other_key, {}, {.seed = 2});
+  TestVerifier verifier(clock, trusting({key, other_key}), TestVerifier::use_jobs);
+  verifier.push(other.sign(1));
+  empty_the_open_budget(signer.sign(1).front(), verifier);
+  verifier.push_singly(blocks_of_one(signer, kChainLength - 8));
+  Wire wire = blocks_of_one(signer, 8);  // one job, whose last check starts the new chain
+  append(wire, blocks_of_one(other, 4));
+  append(wire, blocks_of_one(signer, 40));
+  verifier.push(wire);
+  verifier.run(0);
+  verifier->tick(clock.now);
+  verifier.push(blocks_of_one(signer, 40));
+  verifier.run_all();
+  verifier->flush(clock.now);
+
+  CHECK(verifier.delivered.size() == signer.sent.size() + other.sent.size());
+}
+
+TEST_CASE("a block that is far ahead takes no ticket from the rest of its push") {
+  const Clock clock;
+  Random random(1);
+  const auto key = fake_key();
+  TestSigner signer(clock, key);
+  TestVerifier verifier(clock, trusting({key}));
+  const Wire blocks = blocks_of_one(signer, 80);
+  verifier.judge(blocks[0]);
+  Wire wire{blocks.back()};
+  for (int i = 0; i < kEnoughForgeries; ++i) wire.push_back(forgery_from(blocks[0], random, false));
+  append(wire, {with_bit_flipped(blocks[1], 0), blocks[1]});
+  verifier.push(wire);
+
+  CHECK(verifier.verdicts.back() == FLOWSIGN_ACCEPTED);
 }
 
 TEST_CASE("a chain of forged tickets that leads to a forged salt gets one check") {
@@ -226,7 +304,8 @@ TEST_CASE("a ticket is within reach for 32 steps either way") {
   Tickets known(best_hash_kernel(), block(40));
 
   for (const uint32_t head : {40U, 41U, 73U, 150U}) {
-    known.confirm(block(head));
+    known.jump_to(block(head));
+    known.mark_verified(tickets[head]);
     for (uint32_t i = 0; i < tickets.size(); ++i) {
       CAPTURE(head, i);
       Tickets followed = known;

@@ -53,10 +53,9 @@ struct Run {
 
   // The working state of `prove`.
   bool ticket_in_reach;
-  uint32_t ticket_epoch;  // of its session's tickets, when it was last followed
-  bool has_free_check;    // it is the first to show its ticket, or the next chain
-  bool held;              // the budget refused it, but its block may yet be verified
-  Nanos charged;          // to the open budget
+  bool has_free_check;  // it is the first to show its ticket, or to match a commitment
+  bool held;            // the budget refused it, but its block may yet be verified
+  Nanos charged;        // to the open budget
   std::shared_ptr<CheckJob> job;
   size_t job_slot;
 

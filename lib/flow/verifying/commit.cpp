@@ -79,7 +79,8 @@ void Committer::update_session(Session& session, const Run& run, const Received&
   const BlockFields& block = run.block();
   run.sender->heard_at = session.heard_at = now.monotonic_ns;
   session.latest_time = std::max(session.latest_time, block.time);
-  if (last.sequence == session.window.highest()) {
+  const bool is_highest = last.sequence == session.window.highest();
+  if (is_highest) {
     session.last_kind = last.leaf.kind;
     session.newest_serial_then = counters_[FLOWSIGN_VERIFIER_SESSIONS];
     statistics_.note_signed_time(block.time, now);
@@ -87,7 +88,8 @@ void Committer::update_session(Session& session, const Run& run, const Received&
   }
   if (last.proof.level == run.sender->full_level) {
     session.clock.follow(block.time, now);
-    session.tickets.confirm(block);
+    if (is_highest && !run.ticket_in_reach) session.tickets.jump_to(block);
+    session.tickets.mark_verified(block.ticket);
     session.note_full_check(block);
   }
 }

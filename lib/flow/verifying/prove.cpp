@@ -47,14 +47,15 @@ size_t Prover::prove(std::span<Run> runs, Nanos now, Urgency urgency) {
 
   for (; proved_ < runs.size(); ++proved_) {
     Run& run = runs[proved_];
-    // A block before it may have brought its ticket into reach.
-    if (!run.ticket_in_reach) follow_ticket(run);
+    if (head_has_advanced_ && !run.ticket_in_reach && !run.has_free_check) follow_ticket(run);
     if (waits_for_job(runs.subspan(proved_))) {
       if (urgency == Urgency::kMayWait) break;
       run.job.reset();
     }
     prove_run(run);
+    if (!run.ticket_in_reach) advance_tickets(run);
   }
+  if (proved_ == runs.size()) head_has_advanced_ = false;
 
   const size_t ready = count_ready(runs.first(proved_), urgency);
   started_ -= ready;
@@ -146,11 +147,23 @@ size_t Prover::count_ready(std::span<Run> runs, Urgency urgency) {
 
 void Prover::follow_ticket(Run& run) const {
   Session* session = run.first_to_check() != nullptr ? run.session() : nullptr;
-  if (session == nullptr || run.ticket_epoch == session->tickets.epoch()) return;
-  run.ticket_epoch = session->tickets.epoch();
+  if (session == nullptr) return;
   const Tickets::Standing standing = session->tickets.follow(run.block());
   run.ticket_in_reach = standing.in_reach;
   run.has_free_check = standing.has_free_check;
+}
+
+// `commit` would move the head to a new chain too late for the runs behind this one.
+void Prover::advance_tickets(Run& run) {
+  const auto passed_in_full = [&run](const Received& datagram) {
+    return datagram.is_new() && datagram.proof.verdict == FLOWSIGN_ACCEPTED &&
+           datagram.proof.level == run.sender->full_level;
+  };
+  Session* session = std::ranges::any_of(run.datagrams, passed_in_full) ? run.session() : nullptr;
+  if (session == nullptr || run.block().first_sequence <= session->window.highest()) return;
+  if (!session->tickets.advance_to(run.block())) return;
+  session->tickets.mark_verified(run.block().ticket);
+  run.ticket_in_reach = head_has_advanced_ = true;
 }
 
 CachedBlock* Prover::check_within_budget(Run& run, Received& datagram) {
@@ -204,14 +217,9 @@ CachedBlock* Prover::conclude(Run& run, Received& datagram, CachedBlock& draft,
   datagram.proof = draft.proof;
   run.has_free_check = false;
   const bool passed = draft.proof.verdict == FLOWSIGN_ACCEPTED && !datagram.contradicts_cache;
-  if (Tickets::State* ticket = ticket_of(run);
-      ticket != nullptr && (!passed || cache_.contains(run))) {
-    ++ticket->failures;
-  }
-  // `commit` does this too, but the runs behind this one need it now.
-  if (Session* session = run.session();
-      session != nullptr && passed && draft.proof.level == run.sender->full_level) {
-    session->tickets.confirm(run.block());
+  if (Tickets::State* ticket = ticket_of(run)) {
+    if (!passed || cache_.contains(run)) ++ticket->failures;
+    if (passed && draft.proof.level == run.sender->full_level) ticket->verified = true;
   }
   return passed ? &cache_.add(run, draft) : nullptr;
 }

@@ -67,6 +67,7 @@ class Prover {
   CachedBlock* take_job_result(Run& run);
 
   void follow_ticket(Run& run) const;
+  void advance_tickets(Run& run);
   CachedBlock* check_within_budget(Run& run, Received& datagram);
   CachedBlock* check(Run& run, Received& datagram, Budget* budget);
   void draft_block(const Run& run, const Received& datagram, unsigned level, CachedBlock& draft);
@@ -98,6 +99,8 @@ class Prover {
   // How many of the batch's runs have had their tickets and splices followed, and been proved.
   size_t started_ = 0;
   size_t proved_ = 0;
+  // By advance_tickets(), so waiting runs whose tickets were out of reach may now be within it.
+  bool head_has_advanced_ = false;
 };
 
 }  // namespace flowsign::core

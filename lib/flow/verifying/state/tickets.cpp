@@ -7,10 +7,7 @@
 namespace flowsign::core {
 
 Tickets::Tickets(const HashKernel& kernel, const BlockFields& first_verified)
-    : kernel_(kernel),
-      session_(first_verified.session),
-      confirmed_sequence_(first_verified.first_sequence),
-      confirmed_ticket_(first_verified.ticket) {
+    : kernel_(kernel), session_(first_verified.session) {
   move_head(first_verified, kKept);
 }
 
@@ -35,47 +32,35 @@ Tickets::Standing Tickets::follow(const BlockFields& block) {
     if (!distance) return {};
     if (distance->in_next_chain) return {.has_free_check = !std::exchange(next_chain_shown_, true)};
     move_head(block, distance->steps);
-    head_lead_ += distance->steps;
     state = &states_[head_];
   }
   return {.in_reach = true, .has_free_check = !std::exchange(state->shown, true)};
 }
 
-void Tickets::confirm(const BlockFields& block) {
-  if (block.first_sequence > confirmed_sequence_) {
-    if (const std::optional<size_t> steps = steps_after_confirmed(block.ticket)) {
-      head_lead_ -= *steps;
-    } else {
-      // It is ahead of the head. If the distance is unknown, no earlier ticket is kept.
-      const std::optional<Distance> distance = distance_ahead(block.ticket);
-      move_head(block, distance ? distance->steps : kKept);
-      head_lead_ = 0;
-      ++epoch_;
-    }
-    confirmed_sequence_ = block.first_sequence;
-    confirmed_ticket_ = block.ticket;
-  }
-  if (State* state = find(block.ticket)) state->shown = state->verified = true;
+bool Tickets::advance_to(const BlockFields& block) {
+  if (find(block.ticket) != nullptr) return true;
+  const std::optional<Distance> distance = distance_ahead(block.ticket);
+  if (distance) move_head(block, distance->steps);
+  return distance.has_value();
 }
 
+void Tickets::jump_to(const BlockFields& block) {
+  if (!advance_to(block)) move_head(block, kKept);
+}
+
+void Tickets::mark_verified(Ticket ticket) {
+  if (State* state = find(ticket)) state->shown = state->verified = true;
+}
+
+// The head goes before its salt, which a forger may have taken from a later ticket of this chain.
 std::optional<Tickets::Distance> Tickets::distance_ahead(Ticket ticket) const {
+  std::optional<Distance> by_salt;
   for (size_t steps = 1; steps <= limits::kTicketReach; ++steps) {
     ticket = previous_ticket(kernel_, session_, ticket);
     if (ticket == states_[head_].ticket) return Distance{steps, false};
-    if (commitment_in(ticket) == head_salt_) return Distance{steps, true};
+    if (commitment_in(ticket) == head_salt_) by_salt = Distance{steps, true};
   }
-  return std::nullopt;
-}
-
-// For a ticket that is not ahead of the head. The confirmed block then moves as far as this has
-// walked, so each step of the head is walked once at most.
-std::optional<size_t> Tickets::steps_after_confirmed(Ticket ticket) const {
-  if (ticket == states_[head_].ticket) return head_lead_;
-  for (size_t steps = 1; steps < head_lead_; ++steps) {
-    ticket = previous_ticket(kernel_, session_, ticket);
-    if (ticket == confirmed_ticket_) return steps;
-  }
-  return std::nullopt;
+  return by_salt;
 }
 
 void Tickets::move_head(const BlockFields& block, size_t steps) {

@@ -33,10 +33,14 @@ class Tickets {
 
   // For a block that is not verified yet. Moves the head to a ticket that is in reach ahead of it.
   Standing follow(const BlockFields& block);
-  // For a block that passed at full level, in any order.
-  void confirm(const BlockFields& block);
-  // Counts from 1, and rises when confirm() moves the head.
-  uint32_t epoch() const { return epoch_; }
+
+  // These two are for a session's highest block, once it has passed at full level.
+  // Moves the head to a ticket in reach, or into the next chain. False if the ticket is neither.
+  bool advance_to(const BlockFields& block);
+  // The same, but any other ticket becomes the head too, and no earlier one is kept.
+  void jump_to(const BlockFields& block);
+
+  void mark_verified(Ticket ticket);
 
  private:
   static constexpr size_t kKept = limits::kTicketReach + 1;
@@ -48,16 +52,10 @@ class Tickets {
 
   State& behind_head(size_t steps) { return states_[(head_ + kKept - steps) % kKept]; }
   std::optional<Distance> distance_ahead(Ticket ticket) const;
-  std::optional<size_t> steps_after_confirmed(Ticket ticket) const;
   void move_head(const BlockFields& block, size_t steps);
 
   const HashKernel& kernel_;
   uint32_t session_;
-  // The highest block that was confirmed, and how many steps the head is ahead of it.
-  uint32_t confirmed_sequence_;
-  Ticket confirmed_ticket_;
-  size_t head_lead_ = 0;
-  uint32_t epoch_ = 1;
   uint32_t head_salt_ = 0;
   bool next_chain_shown_ = false;
   size_t head_ = 0;
