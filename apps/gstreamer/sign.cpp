@@ -69,7 +69,7 @@ class SignStage final : public Stage {
 
   void drain(flowsign_time now) override { check(flowsign_signer_flush(signer_.get(), now)); }
   void finish(flowsign_time now) override { check(flowsign_signer_finish(signer_.get(), now)); }
-  bool should_end(flowsign_time) override { return false; }
+  bool should_end(flowsign_time) const override { return false; }
 
   void on_slow_push(int64_t duration_ns) override {
     if (std::exchange(warned_slow_push_, true)) return;

@@ -25,7 +25,7 @@ class Stage {
   // Drains, at the end of the stream.
   virtual void finish(flowsign_time now) = 0;
   // Whether it wants the stream to end.
-  virtual bool should_end(flowsign_time now) = 0;
+  virtual bool should_end(flowsign_time now) const = 0;
   // Downstream, while playing, has just taken this long to accept some buffers.
   virtual void on_slow_push(int64_t /*duration_ns*/) {}
   // `name` is a property that was set to `path`. If this throws, the old keys stay.

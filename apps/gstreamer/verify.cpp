@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/limits/flow.h"
-#include "common/end_wait.h"
 #include "common/text.h"
 #include "common/times.h"
 #include "gstreamer/element.h"
@@ -53,7 +52,6 @@ class VerifyStage final : public Stage {
         stream_(settings.stream),
         latency_(settings.defer_ns + settings.reorder_ns),
         until_finished_(until_finished),
-        end_wait_(settings.reorder_ns),
         verifier_(
             trust_, settings,
             {.deliver =
@@ -74,9 +72,7 @@ class VerifyStage final : public Stage {
   }
 
   void tick(flowsign_time now) override { verifier_.tick(now); }
-  int64_t deadline(flowsign_time) const override {
-    return std::min(verifier_.deadline(), end_wait_.deadline());
-  }
+  int64_t deadline(flowsign_time) const override { return verifier_.deadline(); }
   void drain(flowsign_time now) override { verifier_.flush(now); }
 
   void finish(flowsign_time now) override {
@@ -84,10 +80,9 @@ class VerifyStage final : public Stage {
     if (rejecting_ && verifier_.verdicts(FLOWSIGN_ACCEPTED) == 0) explain();
   }
 
-  bool should_end(flowsign_time now) override {
+  bool should_end(flowsign_time now) const override {
     return until_finished_ &&
-           end_wait_.is_over(flowsign_verifier_sender_state(verifier_.get(), now),
-                             verifier_.count(FLOWSIGN_VERIFIER_LOST), now.monotonic_ns);
+           flowsign_verifier_sender_state(verifier_.get(), now) == FLOWSIGN_SENDER_FINISHED;
   }
 
   void reload(std::string_view /*name*/, const std::string& path, flowsign_time now) override {
@@ -159,7 +154,6 @@ class VerifyStage final : public Stage {
   const std::string stream_;
   const GstClockTime latency_;
   const bool until_finished_;
-  tool::EndWait end_wait_;
   Verifier verifier_;
   bool rejecting_ = false;
   int64_t rejecting_since_ = FLOWSIGN_NEVER;

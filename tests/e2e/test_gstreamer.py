@@ -6,7 +6,6 @@ import subprocess
 import pytest
 
 from conftest import BUILD, PATIENCE, wait_until
-from live_support import sign_lines, transmit
 
 FRAMES = 10
 FRAME_SIZE = 160 * 120 * 3 // 2
@@ -79,20 +78,6 @@ def test_send_feeds_the_verifying_element(launch, start, keys, free_port, expect
     sender.stop()
     player.finish()
     assert (tmp_path / "got.yuv").read_bytes() == expected_video
-
-
-@pytest.mark.parametrize("arrives", [True, False])
-def test_the_stream_ends_after_waiting_for_a_payload_that_the_end_overtook(
-    arrives, launch, keys, udp, free_port, tmp_path
-):
-    first, late, end = sign_lines(udp(), keys().key, [b"first\n", b"late\n"])
-    port = free_port()
-    verify = f"flowsignverify trust={keys().pub} stream=test until-finished=true"
-    player = launch(f"udpsrc address=127.0.0.1 port={port} ! {verify} ! filesink location=got")
-    player.wait_for_port(port)
-    transmit(port, [first, end, late] if arrives else [first, end])
-    player.finish()
-    assert (tmp_path / "got").read_bytes() == (b"first\nlate\n" if arrives else b"first\n")
 
 
 SLOW_SOURCE = "videotestsrc num-buffers=3 ! video/x-raw,format=I420,width=8,height=8,framerate=1/1"

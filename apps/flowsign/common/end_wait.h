@@ -21,8 +21,6 @@ class EndWait {
     return lost == 0 || monotonic_ns >= deadline_ns_;
   }
 
-  int64_t deadline() const { return deadline_ns_; }
-
  private:
   static constexpr int64_t kLeastWaitNs = 500'000'000;
 
