@@ -190,11 +190,13 @@ TEST_CASE("a check out of turn, far into a new chain, leaves its first blocks in
   TestSigner signer(clock, key, splice, kShortChains);
   TestVerifier verifier(clock, trusting({key}));
   verifier.push(blocks_of_one(signer, kChainLength));
-  // The newest block is checked first. Then forgeries that claim to be next empty the open budget.
-  Wire wire = blocks_of_one(signer, 20);
+  // The newest block is checked first. Forgeries then empty the open budget, before the turn of the
+  // block that would prove those before the gap.
+  Wire wire = blocks_of_one(signer, 19);
+  const Bytes last = signer.sign(1).front();
+  for (int i = 0; i < kEnoughForgeries; ++i) wire.push_back(forgery_from(last, random, false));
+  wire.push_back(last);
   signer.sign(1);  // lost
-  for (int i = 0; i < kEnoughForgeries; ++i) wire.push_back(forgery_from(wire[19], random, false));
-  std::swap(wire[19], wire.back());
   append(wire, blocks_of_one(signer, 60));
   verifier.push(wire);
 
