@@ -2,6 +2,20 @@
 #include "support/flow_ends.h"
 
 namespace flowsign::core::testing {
+namespace {
+
+// A flow whose ends each have a clock of their own.
+struct TwoClocks {
+  flowsign_verdict judge_next() { return verifier.judge(signer.sign(1).front()); }
+
+  Clock sending;
+  Clock receiving;
+  SecretKeyRef key = fake_key();
+  TestSigner signer{sending, key};
+  TestVerifier verifier{receiving, trusting({key})};
+};
+
+}  // namespace
 
 TEST_CASE("the wall clock admits a new session") {
   const auto [offset, verdict] = GENERATE(table<int, flowsign_verdict>({
@@ -21,13 +35,9 @@ TEST_CASE("the wall clock admits a new session") {
         }).judge(datagram) == FLOWSIGN_ACCEPTED);
 }
 
-TEST_CASE("a session survives a step of the receiver's clock, and withheld packets go stale") {
+TEST_CASE_METHOD(
+    TwoClocks, "a session survives a step of the receiver's clock, and withheld packets go stale") {
   const Nanos step = GENERATE(-3600, 3600) * kSecond;
-  Clock sending;
-  Clock receiving;
-  const auto key = fake_key();
-  TestSigner signer(sending, key);
-  TestVerifier verifier(receiving, trusting({key}));
   verifier.push(signer.sign(1));
   receiving.now.wall_ns += step;
   const Wire withheld = signer.sign(1);
@@ -35,18 +45,13 @@ TEST_CASE("a session survives a step of the receiver's clock, and withheld packe
   for (int second = 0; second < 12; ++second) {
     sending.advance(kSecond);
     receiving.advance(kSecond);
-    REQUIRE(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+    REQUIRE(judge_next() == FLOWSIGN_ACCEPTED);
   }
 
   CHECK(verifier.judge(withheld.front()) == FLOWSIGN_STALE);
 }
 
-TEST_CASE("a flow that is delayed a little more each time goes stale") {
-  Clock sending;
-  Clock receiving;
-  const auto key = fake_key();
-  TestSigner signer(sending, key);
-  TestVerifier verifier(receiving, trusting({key}));
+TEST_CASE_METHOD(TwoClocks, "a flow that is delayed a little more each time goes stale") {
   for (int i = 0; i < 200; ++i) {
     verifier.push(signer.sign(1));
     sending.advance(900 * kMillisecond);
@@ -55,12 +60,7 @@ TEST_CASE("a flow that is delayed a little more each time goes stale") {
   CHECK(verifier.delivered.size() == 101);
 }
 
-TEST_CASE("a receiver whose monotonic clock runs fast keeps the flow for days") {
-  Clock sending;
-  Clock receiving;
-  const auto key = fake_key();
-  TestSigner signer(sending, key);
-  TestVerifier verifier(receiving, trusting({key}));
+TEST_CASE_METHOD(TwoClocks, "a receiver whose monotonic clock runs fast keeps the flow for days") {
   for (int i = 0; i < 500; ++i) {
     verifier.push(signer.sign(1));
     sending.advance(1000 * kSecond);
@@ -93,60 +93,45 @@ TEST_CASE("a wall clock that stays ahead wins after 30 s, as after a suspension"
   CHECK(next_verdict() == FLOWSIGN_ACCEPTED);
 }
 
-TEST_CASE("a session that outlived a suspension survives a step back of the receiver's clock") {
-  Clock sending;
-  Clock receiving;
-  const auto key = fake_key();
-  TestSigner signer(sending, key);
-  TestVerifier verifier(receiving, trusting({key}));
+TEST_CASE_METHOD(
+    TwoClocks,
+    "a session that outlived a suspension survives a step back of the receiver's clock") {
   open_session(signer, verifier);
   sending.advance(3600 * kSecond);
   receiving.now.wall_ns += 3600 * kSecond;
-  REQUIRE(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+  REQUIRE(judge_next() == FLOWSIGN_ACCEPTED);
 
   receiving.now.wall_ns -= 3600 * kSecond;
-  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+  CHECK(judge_next() == FLOWSIGN_ACCEPTED);
 }
 
-TEST_CASE("a receiver that is suspended while its clock is behind recovers with the clock") {
-  Clock sending;
-  Clock receiving;
-  const auto key = fake_key();
-  TestSigner signer(sending, key);
-  TestVerifier verifier(receiving, trusting({key}));
+TEST_CASE_METHOD(TwoClocks,
+                 "a receiver that is suspended while its clock is behind recovers with the clock") {
   open_session(signer, verifier);
   receiving.now.wall_ns -= 3600 * kSecond;
   sending.advance(60 * kSecond);
   receiving.now.wall_ns += 60 * kSecond;
 
-  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_STALE);
+  CHECK(judge_next() == FLOWSIGN_STALE);
   receiving.now.wall_ns += 3600 * kSecond;
-  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+  CHECK(judge_next() == FLOWSIGN_ACCEPTED);
 }
 
-TEST_CASE("a wall clock that was ahead gives a session no time that the sender had not reached") {
-  Clock sending;
-  Clock receiving;
-  const auto key = fake_key();
-  TestSigner signer(sending, key);
-  TestVerifier verifier(receiving, trusting({key}));
+TEST_CASE_METHOD(
+    TwoClocks,
+    "a wall clock that was ahead gives a session no time that the sender had not reached") {
   open_session(signer, verifier);
   receiving.now.wall_ns += 3600 * kSecond;
-  REQUIRE(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+  REQUIRE(judge_next() == FLOWSIGN_ACCEPTED);
   receiving.now.wall_ns -= 3600 * kSecond;
 
   sending.advance(10 * kSecond);
-  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_ACCEPTED);
+  CHECK(judge_next() == FLOWSIGN_ACCEPTED);
   sending.advance(10 * kSecond);
-  CHECK(verifier.judge(signer.sign(1).front()) == FLOWSIGN_STALE);
+  CHECK(judge_next() == FLOWSIGN_STALE);
 }
 
-TEST_CASE("a sender cannot run its session's clock ahead") {
-  const Clock receiving;
-  Clock sending;
-  const auto key = fake_key();
-  TestSigner signer(sending, key);
-  TestVerifier verifier(receiving, trusting({key}));
+TEST_CASE_METHOD(TwoClocks, "a sender cannot run its session's clock ahead") {
   for (int i = 0; i < 10; ++i) {
     verifier.push(signer.sign(1));
     sending.advance(10 * kSecond);
@@ -155,12 +140,9 @@ TEST_CASE("a sender cannot run its session's clock ahead") {
   CHECK(verifier.origins.back().signed_ns == receiving.now.wall_ns + 10 * kSecond);
 }
 
-TEST_CASE("the clock offset follows accepted blocks, and stale ones only when there are none") {
-  Clock sending;
-  Clock receiving;
-  const auto key = fake_key();
-  TestSigner signer(sending, key);
-  TestVerifier verifier(receiving, trusting({key}));
+TEST_CASE_METHOD(
+    TwoClocks,
+    "the clock offset follows accepted blocks, and stale ones only when there are none") {
   const Bytes old = signer.sign(1).front();
   sending.advance(3600 * kSecond);
   receiving.advance(3602 * kSecond);
