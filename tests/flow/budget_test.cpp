@@ -8,8 +8,6 @@
 namespace flowsign::core::testing {
 namespace {
 
-constexpr uint64_t kChecksInABurst = limits::kBudgetBurst / FakePublicKey::kCheckTime;
-
 // `count` forgeries that claim later blocks, with the ticket of `seen` or with none that is valid.
 Wire forgeries(const Bytes& seen, uint32_t count, bool keep_ticket) {
   Wire wire;
@@ -53,8 +51,6 @@ TEST_CASE("copies behind spliced datagrams cost no more than the budget") {
 
 TEST_CASE("deferring adds no checks to a flood, and the median delay stays within the setting") {
   constexpr Nanos kDefer = 20 * kMillisecond;
-  // Five times the forgeries that could be checked.
-  constexpr uint32_t kForgeriesPerBlock = 5 * kMillisecond / FakePublicKey::kCheckTime;
   struct Cost {
     uint64_t checks;
     Nanos median_delay;
@@ -71,8 +67,8 @@ TEST_CASE("deferring adds no checks to a flood, and the median delay stays withi
     std::vector<Nanos> delays;
     for (int block = 0; block < 200; ++block) {
       Wire wire = signer.sign(1);
-      append(wire, forgeries(wire.front(), kForgeriesPerBlock / 2, true));
-      append(wire, forgeries(wire.front(), kForgeriesPerBlock / 2, false));
+      append(wire, forgeries(wire.front(), kForgeriesPerMillisecond / 2, true));
+      append(wire, forgeries(wire.front(), kForgeriesPerMillisecond / 2, false));
       receiving.advance(std::max<Nanos>(0, sending.now.monotonic_ns - receiving.now.monotonic_ns));
       const uint64_t before = verifier.checks();
       verifier.push(wire);

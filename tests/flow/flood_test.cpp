@@ -5,11 +5,8 @@
 namespace flowsign::core::testing {
 namespace {
 
-// At 1,000 packets a second, five times the forgeries that could be checked.
-constexpr int kForgeriesPerPacket = 5 * kMillisecond / FakePublicKey::kCheckTime;
-
 // To empty a budget.
-constexpr int kEnoughForgeries = 10 * limits::kBudgetBurst / FakePublicKey::kCheckTime;
+constexpr int kEnoughForgeries = 10 * kChecksInABurst;
 constexpr size_t kChainLength = 256;
 const FlowTuning kShortChains{.seed = 1, .ticket_segments = 1};
 
@@ -58,7 +55,7 @@ FloodResult flood(Nanos period, uint32_t loss_percent, bool joins_late) {
   verifier.delivered.clear();
 
   for (uint32_t elapsed = 0; elapsed < 500; ++elapsed) {
-    for (int i = 0; i < kForgeriesPerPacket * (joins_late && elapsed == 0 ? 20 : 1); ++i) {
+    for (int i = 0; i < kForgeriesPerMillisecond * (joins_late && elapsed == 0 ? 20 : 1); ++i) {
       verifier.judge(forgery_from(seen, random, i % 2 == 0));
     }
     clock.advance(kMillisecond);
@@ -287,7 +284,7 @@ TEST_CASE("if a chain's last block is lost, a flood costs a few packets and then
     REQUIRE((accepted || !knows_chain));
     knows_chain = accepted;
     refused += !accepted;
-    for (int i = 0; i < kForgeriesPerPacket; ++i) {
+    for (int i = 0; i < kForgeriesPerMillisecond; ++i) {
       verifier.judge(forgery_from(datagram, random, false));
     }
     clock.advance(kMillisecond);

@@ -14,6 +14,10 @@ namespace flowsign::core::testing {
 
 inline constexpr Nanos kStartOfTest = 1'800'000'000 * kSecond;
 inline constexpr const char* kTestStream = "239.1.2.3:5000";
+// With a fake key: the failed checks that a full budget holds, and a flood at five times the rate
+// that could be checked.
+inline constexpr uint64_t kChecksInABurst = limits::kBudgetBurst / FakePublicKey::kCheckTime;
+inline constexpr int kForgeriesPerMillisecond = 5 * kMillisecond / FakePublicKey::kCheckTime;
 
 using Wire = std::vector<Bytes>;
 
